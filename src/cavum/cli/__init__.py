@@ -1,0 +1,1 @@
+"""The `cavum` command: parse, call `cavum.api`, print."""

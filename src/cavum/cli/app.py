@@ -1,0 +1,40 @@
+"""Gathers the commands and turns a user's error into a message."""
+
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from cavum import __version__
+from cavum.cli import commands
+from cavum.errors import CavumError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for module in pkgutil.iter_modules(commands.__path__):
+    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"cavum {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _cavum(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """From a CT scan to a segmentation, measurements, radiomics, a risk model and a report. For research only."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="cavum")
+    except CavumError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,42 @@
+"""Writing results so that a killed run leaves nothing that looks finished, and no input is overwritten."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cavum.errors import InputError, SettingsError
+
+
+def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
+    """Raise if an output is one of the inputs. Inputs that are loaded objects, not paths, are passed over."""
+    read = [Path(item) for item in inputs if isinstance(item, str | os.PathLike) and Path(item).exists()]
+    for output in outputs:
+        if output.exists() and any(output.samefile(path) for path in read):
+            raise SettingsError(f"{output} is an input and would be overwritten. Choose another output.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name beside `path`, with the same ending, and rename it once the block succeeds."""
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another output.") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, document: object) -> None:
+    """Write strict JSON: an unknown must be None, never NaN."""
+    write_text(path, json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
