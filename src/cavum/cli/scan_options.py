@@ -32,7 +32,7 @@ _FLAGS = {
     "picture_left": Annotated[
         Side | None, typer.Option("--picture-left", help="Pictures: the patient's side that is on their left.")
     ],
-    "window_hu": Annotated[
+    "window": Annotated[
         tuple[float, float] | None,
         typer.Option("--window", metavar="LEVEL WIDTH", help="Pictures: the window in HU they were exported with."),
     ],

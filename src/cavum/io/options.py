@@ -16,7 +16,7 @@ class ScanOptions:
     `series` picks a DICOM series by the id that `cavum info` lists, or by its UID. `transform` says which of a NIfTI
     file's two transforms to trust. The rest describe a stack of pictures: their `plane`; `spacing_mm` between columns,
     rows and slices; the part of the patient that later slices move `towards`; the patient's side that is on the
-    `picture_left`; and `window_hu`, the level and width of the display window that they were exported with.
+    `picture_left`; and the level and width in HU of the `window` that they were exported with.
     """
 
     series: str | None = None
@@ -25,4 +25,4 @@ class ScanOptions:
     spacing_mm: tuple[float, float, float] | None = None
     towards: Towards | None = None
     picture_left: Side | None = None
-    window_hu: tuple[float, float] | None = None
+    window: tuple[float, float] | None = None
