@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cavum.api._appendix import appendix
     from cavum.api._convert import convert
     from cavum.api._demo import demo
     from cavum.api._evaluate import evaluate
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from cavum.api._study import study
     from cavum.api._train import train
 
-__all__ = ["convert", "demo", "evaluate", "features", "info", "predict", "segment", "sinus", "study", "train"]
+__all__ = ["appendix", "convert", "demo", "evaluate", "features", "info", "predict", "segment", "sinus", "study", "train"]
 
 
 def __getattr__(name: str) -> Any:

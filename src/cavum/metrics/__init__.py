@@ -1,0 +1,1 @@
+"""Comparing a mask with the truth."""

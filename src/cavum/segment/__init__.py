@@ -1,0 +1,1 @@
+"""Running a trained model on a scan, without torch."""

@@ -1,0 +1,147 @@
+"""From a scan and a model to label maps."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import SimpleITK as sitk
+
+from cavum.errors import UnsuitableError
+from cavum.segment import runtime, work_grid
+from cavum.segment.atlas import voxel_points
+from cavum.segment.locate import FOUND_ABOVE, locate
+from cavum.segment.model import Card, Model
+from cavum.segment.position import position_input
+from cavum.volume import PADDING_HU, Box, Grid, LabelMap, Scan
+from cavum.volume.images import Image, bounding_box
+from cavum.volume.orientation import reorient
+from cavum.volume.resample import interpolate, resample_labels, resample_scan, shifted_onto
+from cavum.volume.transforms import apply
+
+_TILE_VOXELS = 3_600_000
+"""The most that goes through the network at once, which takes about 400 MB."""
+
+_OUTSIDE = -10.0
+
+
+@dataclass(frozen=True)
+class Output:
+    """Per voxel: the logit of lying inside any label, and the label that it would be."""
+
+    inside: np.ndarray
+    label: np.ndarray
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's outputs on the grid of `scan`, which is the scan as the network saw it. `pose` places the atlas."""
+
+    scan: Scan
+    pose: np.ndarray | None
+    outputs: dict[str, Output]
+    card: Card
+
+    def labels(self, output: str, grid: Grid) -> LabelMap:
+        """The labels on any grid. Logits are interpolated, not labels, so borders stay smooth on a finer one."""
+        own, found = self.scan.grid, self.outputs[output]
+        values = np.zeros(grid.shape, np.uint8)
+        if occupied := bounding_box(found.inside > 0, margin=1):
+            box = grid.box_around(own.crop(occupied).corners_mm)
+            for slab in _slabs(box):
+                part = grid.crop(slab)
+                inside = shifted_onto(Image(found.inside, own), part, _OUTSIDE)
+                if inside is None:
+                    inside = interpolate(Image(found.inside, own), part, _OUTSIDE, sitk.sitkLinear)
+                values[slab] = resample_labels(LabelMap(found.label, own), part).array * (inside > 0)
+        return LabelMap(values, grid, dict(enumerate(self.card.outputs[output], start=1)))
+
+
+def predict(scan: Scan, model: Model) -> Prediction:
+    """A model with an atlas first finds its anatomy, looks only there, and refuses a scan that does not show it."""
+    card, atlas, scan = model.card, model.atlas, reorient(scan)
+    if atlas is None:
+        pose, grid = None, work_grid.with_spacing(scan.grid, card.spacing_mm)
+    else:
+        match = locate(scan, atlas)
+        if match.evidence < FOUND_ABOVE:
+            raise UnsuitableError(
+                f"This scan does not show {card.anatomy}, or too little of them: the best match with the model's "
+                f"atlas is {max(match.evidence, 0):.2f} and {FOUND_ABOVE} is needed. Check the body part, the series "
+                "and the orientation with `cavum info`."
+            )
+        pose = match.pose
+        reachable = np.concatenate(list(atlas.reach.values())).any(axis=0)
+        grid = work_grid.around(
+            scan.grid, card.spacing_mm, pose, apply(pose, voxel_points(atlas.grid)[reachable.ravel()])
+        )
+    seen = resample_scan(scan, grid)
+    outputs = {name: Output(np.empty(grid.shape, np.float32), np.empty(grid.shape, np.uint8)) for name in card.outputs}
+    for read, keep in _tiles(grid.shape, np.array(card.stride)):
+        within = tuple(slice(k.start - r.start, k.stop - r.start) for r, k in zip(read, keep, strict=True))
+        for whole, part in zip(outputs.values(), _forward(seen.crop(read), model, pose), strict=True):
+            whole.inside[keep], whole.label[keep] = part.inside[within], part.label[within]
+    for name, output in outputs.items():
+        output.inside[~seen.in_view] = _OUTSIDE
+        if atlas is not None and pose is not None:
+            _keep_within(output, atlas.reach[name], atlas.grid.moved(pose), grid)
+    return Prediction(seen, pose, outputs, card)
+
+
+def _forward(scan: Scan, model: Model, pose: np.ndarray | None) -> Iterator[Output]:
+    shape, stride = scan.grid.shape, model.card.stride
+    padding = [(0, -n % step) for n, step in zip(shape, stride, strict=True)]
+    hu = np.pad(scan.array.astype(np.float32), padding, constant_values=PADDING_HU)
+    position = position_input(replace(scan.grid, shape=hu.shape), pose)
+    logits = runtime.run(model.network, model.card.version, {"hu": hu, "position": position})
+    unpadded = tuple(map(slice, shape))
+    for inside, label in zip(logits[::2], logits[1::2], strict=True):
+        yield Output(inside[unpadded], _best_labels(label)[unpadded])
+
+
+def _best_labels(logits: np.ndarray) -> np.ndarray:
+    """From logits per 2 x 2 block to a label per voxel. Between blocks that disagree, the logits are interpolated."""
+    best = logits.argmax(axis=-1).astype(np.uint8)
+    labels = best.repeat(2, axis=1).repeat(2, axis=2)
+    _, rows, columns = best.shape
+    for row, column in itertools.product((0, 1), repeat=2):
+        next_row = np.clip(np.arange(rows) + 2 * row - 1, 0, rows - 1)
+        next_column = np.clip(np.arange(columns) + 2 * column - 1, 0, columns - 1)
+        z, y, x = np.nonzero((best != best[:, next_row]) | (best != best[:, :, next_column]))
+        mixed = 2 * logits[z, y, x] + logits[z, next_row[y], x] + logits[z, y, next_column[x]]
+        labels[z, 2 * y + row, 2 * x + column] = mixed.argmax(axis=-1)
+    return labels + 1
+
+
+def _keep_within(output: Output, reach: np.ndarray, reach_grid: Grid, grid: Grid) -> None:
+    """Drop what lies where no training scan had that label, such as the mouth, a mastoid or a head holder."""
+    voxels = np.nonzero(output.inside > 0)
+    cells = np.rint(reach_grid.to_indices(grid.to_points(np.transpose(voxels)))).astype(int)
+    on_grid = ((cells >= 0) & (cells < reach_grid.shape)).all(axis=1)
+    allowed = on_grid & reach[(output.label[voxels] - 1, *(cells * on_grid[:, None]).T)]
+    output.inside[tuple(index[~allowed] for index in voxels)] = _OUTSIDE
+
+
+def _tiles(shape: tuple[int, ...], stride: np.ndarray) -> Iterator[tuple[Box, Box]]:
+    """The block to read and the block to keep of each tile. The margin between them gives the network its context."""
+    size, counts, margin = np.array(shape), np.ones(3, int), stride
+
+    def kept() -> np.ndarray:
+        return -(-size // (counts * stride)) * stride
+
+    while (kept() + 2 * margin * (counts > 1)).prod() > _TILE_VOXELS and (kept() > stride).any():
+        counts[np.argmax(kept() / stride)] += 1
+    for start in itertools.product(*map(range, (0, 0, 0), shape, kept())):
+        stop = np.minimum(start + kept(), size)
+        yield (
+            tuple(map(slice, np.maximum(start - margin, 0), np.minimum(stop + margin, size))),
+            tuple(map(slice, start, stop)),
+        )
+
+
+def _slabs(box: Box) -> Iterator[Box]:
+    """Parts of a block that are small enough to hold as floats."""
+    if all(part.stop > part.start for part in box):
+        step = max(_TILE_VOXELS // ((box[1].stop - box[1].start) * (box[2].stop - box[2].start)), 1)
+        for start in range(box[0].start, box[0].stop, step):
+            yield (slice(start, min(start + step, box[0].stop)), *box[1:])

@@ -1,0 +1,32 @@
+"""The grid on which a network sees a scan."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cavum.volume import Grid
+from cavum.volume.grid import AXIAL
+from cavum.volume.transforms import angle_degrees, rigid_part
+
+_SAME_SPACING = 0.06
+"""A spacing this close to the model's is kept, because interpolating blurs thin passages."""
+
+_UPRIGHT_DEGREES = 22.0
+"""Up to this tilt the scan's own axes are kept, for the same reason."""
+
+
+def with_spacing(grid: Grid, spacing_mm: Sequence[float]) -> Grid:
+    """The same extent and axes at about the given spacing."""
+    spacing = np.where(np.abs(grid.spacing_mm / spacing_mm - 1) < _SAME_SPACING, grid.spacing_mm, spacing_mm)
+    shape = np.maximum(np.rint(grid.shape * grid.spacing_mm / spacing), 1)
+    return Grid.build(shape, spacing, grid.centre_mm - grid.direction @ (spacing * (shape - 1) / 2), grid.direction)
+
+
+def around(grid: Grid, spacing_mm: Sequence[float], pose: np.ndarray, points_mm: np.ndarray) -> Grid:
+    """The part of a scan's axial `grid` that holds the points, turned upright if the patient lies far from it."""
+    upright = rigid_part(pose)[:3, :3] @ AXIAL
+    if angle_degrees(grid.direction.T @ upright) > _UPRIGHT_DEGREES:
+        along = grid.corners_mm @ upright
+        grid = Grid.build(np.ptp(along, axis=0) // spacing_mm + 1, spacing_mm, upright @ along.min(axis=0), upright)
+    grid = with_spacing(grid, spacing_mm)
+    return grid.crop(grid.box_around(points_mm))

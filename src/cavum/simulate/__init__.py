@@ -1,0 +1,1 @@
+"""Painting disease and scanner faults into a scan. Whatever is measured on such a scan is simulated."""

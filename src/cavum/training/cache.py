@@ -1,0 +1,107 @@
+"""The training cases on disk, resampled once and read through memory maps, so that a data set may exceed memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cavum.errors import InputError
+from cavum.segment.atlas import Atlas, Tissues
+from cavum.segment.work_grid import with_spacing
+from cavum.training import build_atlas, sinus_targets
+from cavum.training.dataset import Case
+from cavum.training.plan import mirrored_values
+from cavum.training.recipe import Recipe
+from cavum.volume import Grid, LabelMap, Scan
+from cavum.volume.images import bounding_box
+from cavum.volume.resample import resample_labels, resample_scan
+
+_CENTRES = 4000
+
+
+@dataclass(frozen=True)
+class CachedCase:
+    """A folder of arrays: `affine`, `hu`, `labels`, `centres` of patches, and what the recipe adds."""
+
+    folder: Path
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+
+    def store(self, **arrays: np.ndarray) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", np.ascontiguousarray(array))
+
+    @property
+    def scan(self) -> Scan:
+        hu = self["hu"]
+        return Scan(hu, Grid(hu.shape, self["affine"]))
+
+    def layer(self, name: str) -> LabelMap:
+        return LabelMap(self[name], self.scan.grid)
+
+
+def output_labels(recipe: Recipe) -> dict[str, tuple[str, ...]]:
+    """The network's outputs, and the names of their labels."""
+    return {"labels": recipe.labels} | ({"cavities": sinus_targets.CAVITIES} if recipe.sinus_cavities else {})
+
+
+def fill_cache(cases: Sequence[Case], cached: Sequence[CachedCase], recipe: Recipe) -> Atlas | None:
+    """Resample the cases, and build the atlas from them if the recipe locates."""
+    for case, store in zip(cases, cached, strict=True):
+        scan, labels = case.read(recipe.corrections)
+        if labels.array.max() > len(recipe.labels):
+            raise InputError(
+                f"{case.mask} holds the value {labels.array.max()}; the labels end at {len(recipe.labels)}."
+            )
+        if recipe.locate and not labels.array.any():
+            raise InputError(f"{case.mask} is empty. A recipe that locates its anatomy needs it in every scan.")
+        grid = with_spacing(scan.grid, recipe.spacing_mm)
+        values = resample_labels(labels, grid).array.astype(np.uint8)
+        hu = np.rint(resample_scan(scan, grid).array).astype(np.int16)
+        store.store(affine=grid.affine, hu=hu, labels=values, centres=_centres(values))
+    if not recipe.locate:
+        return None
+
+    mirror = recipe.augmentation.mirror
+    tissues = [Tissues.of(store.scan) for store in cached]
+    corners = [store.scan.grid.crop(bounding_box(store["labels"]) or ()).corners_mm for store in cached]
+    grid, poses = build_atlas.align(tissues, corners, mirror)
+    for case, store, pose in zip(cases, cached, poses, strict=True):
+        store.store(pose=pose)
+        if recipe.sinus_cavities:
+            distrusted = [group for group, names in recipe.corrections.no_cavity.items() if case.name in names]
+            layers = sinus_targets.layers(store.scan, store.layer("labels"), pose, distrusted)
+            store.store(**layers, centres=np.concatenate([store["centres"], _centres(layers["cavities"])]))
+
+    atlas = build_atlas.average(_appearances(cached, recipe), grid, mirror)
+    reach = {
+        name: build_atlas.reach(
+            ((store.layer(name), store["pose"]) for store in cached),
+            grid,
+            len(names),
+            mirrored_values(names) if mirror else None,
+        )
+        for name, names in output_labels(recipe).items()
+    }
+    return replace(atlas, reach=reach)
+
+
+def _centres(labels: np.ndarray) -> np.ndarray:
+    """Voxel indices to cut patches around: as many for a small label as for a large one."""
+    found = np.flatnonzero(labels)
+    values = labels.ravel()[found]
+    chosen = [found[values == value] for value in np.unique(values)]
+    spread = [voxels[np.linspace(0, len(voxels) - 1, _CENTRES // len(chosen)).astype(int)] for voxels in chosen]
+    return np.transpose(np.unravel_index(np.concatenate([*spread, found[:0]]), labels.shape))
+
+
+def _appearances(cached: Sequence[CachedCase], recipe: Recipe) -> Iterator[tuple[Tissues, np.ndarray]]:
+    """The scans as they are and as they might have been, so that the atlas learns what not to rely on."""
+    rng = np.random.default_rng(recipe.seed)
+    for store in cached:
+        yield Tissues.of(store.scan), store["pose"]
+        if recipe.sinus_cavities:
+            yield Tissues.of(sinus_targets.at_its_worst(store.scan, store.layer, store["pose"], rng)), store["pose"]

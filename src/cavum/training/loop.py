@@ -1,0 +1,86 @@
+"""The training loop. Each step's patches follow from the seed and its number, so a resumed run equals an unbroken one."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from cavum.io.output import writing
+from cavum.training.cache import CachedCase, output_labels
+from cavum.training.loss import output_loss
+from cavum.training.muon import Muon
+from cavum.training.network import CompactUNet
+from cavum.training.patches import cut_patch
+from cavum.training.recipe import Recipe
+
+_CHECKPOINT_STEPS = 100
+_WARM_UP_STEPS = 15
+_DECAY_SHARE = 0.6
+"""The learning rate is level, then falls in a line to 0 over this share of the steps."""
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, device: str) -> None:
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.device = recipe, device
+        counts = [len(names) for names in output_labels(recipe).values()]
+        self.network = CompactUNet(recipe.channels, recipe.windows_hu, counts)
+        self.network.to(device, memory_format=torch.channels_last_3d)
+        kernels = [parameter for parameter in self.network.parameters() if parameter.ndim == 5]
+        others = [parameter for parameter in self.network.parameters() if parameter.ndim != 5]
+        self.rates = (recipe.learning_rate, recipe.learning_rate / 4)
+        self.optimisers = (
+            Muon(kernels, self.rates[0], recipe.weight_decay),
+            torch.optim.AdamW(others, self.rates[1], betas=(0.9, 0.98), weight_decay=0.01),
+        )
+        self.losses: list[float] = []
+
+    def fit(self, cases: Sequence[CachedCase], checkpoint: Path, on_step: Callable[[int, float], None]) -> None:
+        if checkpoint.exists():
+            self.restore(checkpoint)
+        self.network.train()
+        for step in range(len(self.losses), self.recipe.steps):
+            self.losses.append(self._step(step, cases))
+            if len(self.losses) % _CHECKPOINT_STEPS == 0 or len(self.losses) == self.recipe.steps:
+                self._save(checkpoint)
+            on_step(step + 1, float(np.mean(self.losses[-50:])))
+
+    def _step(self, step: int, cases: Sequence[CachedCase]) -> float:
+        recipe = self.recipe
+        share = min((step + 1) / _WARM_UP_STEPS, 1, (recipe.steps - step) / (recipe.steps * _DECAY_SHARE))
+        rng = np.random.default_rng([recipe.seed, step])
+        patches = [cut_patch(cases[rng.integers(len(cases))], recipe, rng) for _ in range(recipe.batch)]
+        hu = torch.from_numpy(np.stack([patch.hu for patch in patches])).to(self.device)
+        position = torch.from_numpy(np.stack([patch.position for patch in patches])).to(self.device)
+        logits = self.network(hu, position)
+        targets = zip(*(patch.targets for patch in patches), strict=True)
+        loss = torch.stack([output_loss(*each) for each in zip(logits[::2], logits[1::2], targets, strict=True)]).sum()
+        self.network.zero_grad()
+        loss.backward()
+        for optimiser, rate in zip(self.optimisers, self.rates, strict=True):
+            optimiser.param_groups[0]["lr"] = rate * share
+            optimiser.step()
+        return loss.item()
+
+    def _save(self, path: Path) -> None:
+        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"optimiser{number}/{index}/{name}": value for name, value in state.items()}
+        tensors["losses"] = torch.tensor(self.losses)
+        with writing(path) as partial:
+            save_file({name: value.contiguous() for name, value in tensors.items()}, partial)
+
+    def restore(self, path: Path) -> None:
+        tensors = load_file(path)
+        self.losses = tensors.pop("losses").tolist()
+        parts = [(key.split("/"), value) for key, value in tensors.items()]
+        self.network.load_state_dict({key[1]: value for key, value in parts if key[0] == "network"})
+        for number, optimiser in enumerate(self.optimisers):
+            state: dict[int, dict[str, torch.Tensor]] = {}
+            for key, value in parts:
+                if key[0] == f"optimiser{number}":
+                    state.setdefault(int(key[1]), {})[key[2]] = value
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})

@@ -1,0 +1,89 @@
+"""Cutting augmented patches from the cached cases."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cavum.segment.position import position_input
+from cavum.simulate import scanner
+from cavum.training import sinus_targets
+from cavum.training.cache import CachedCase, output_labels
+from cavum.training.plan import mirrored_values
+from cavum.training.recipe import Recipe
+from cavum.training.target import Target
+from cavum.volume import Grid, LabelMap, Scan
+from cavum.volume.images import Image
+from cavum.volume.resample import resample_labels, resample_scan, resample_values
+from cavum.volume.transforms import MIRROR, rotation, translation
+
+
+@dataclass(frozen=True)
+class Patch:
+    hu: np.ndarray
+    position: np.ndarray
+    targets: list[Target]
+
+
+def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator) -> Patch:
+    whole, augmentation = case.scan, recipe.augmentation
+    grid = _place(whole.grid, case["centres"], recipe, rng)
+    moved = rng.random() < augmentation.move_share
+    if moved:
+        stretch = 1 + augmentation.scale * (0.7 * rng.uniform(-1, 1) + 0.3 * rng.uniform(-1, 1, 3))
+        turn = rotation(rng.uniform(-1, 1, 3) * augmentation.rotation_degrees * (1, 0.7, 0.7))
+        grid = grid.moved(translation(grid.centre_mm) @ turn @ np.diag([*stretch, 1]) @ translation(-grid.centre_mm))
+    box = whole.grid.box_around(grid.corners_mm)
+
+    def layer(name: str) -> LabelMap:
+        return resample_labels(case.layer(name).crop(box), grid)
+
+    scan, label = resample_scan(whole, grid), layer("labels").array
+    inside = resample_values(Image(case["labels"][box] > 0, whole.grid.crop(box)), grid) if moved else label > 0
+    targets = [Target(inside.astype(np.float32), label, scan.in_view)]
+    pose = case["pose"] if recipe.locate else None
+    if recipe.sinus_cavities:
+        scan, targets = sinus_targets.with_disease(scan, targets[0], layer, case["pose"], rng)
+    if rng.random() < augmentation.scanner_share:
+        scan = _from_another_scanner(scan, augmentation.thickest_slice_mm, rng)
+    if pose is not None:
+        pose = pose @ translation(rng.normal(0, 1.0, 3)) @ rotation(rng.normal(0, 1.5, 3))
+
+    if augmentation.mirror and rng.random() < 0.5:
+        flip = (slice(None), slice(None), slice(None, None, -1))
+        scan, pose = scan.crop(flip), None if pose is None else pose @ MIRROR
+        swaps = [np.array(mirrored_values(names), np.uint8) for names in output_labels(recipe).values()]
+        targets = [
+            Target(target.inside[flip], swap[target.label[flip]], target.known[flip])
+            for target, swap in zip(targets, swaps, strict=True)
+        ]
+    return Patch(scan.array.astype(np.float32), position_input(scan.grid, pose), targets)
+
+
+def _place(grid: Grid, centres: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> Grid:
+    """A block of the scan's own voxels, which may reach a little past its edge as a whole scan's padding does."""
+    shape, size = np.array(grid.shape), np.array(recipe.patch)
+    if len(centres) and rng.random() < recipe.foreground_share:
+        centre = centres[rng.integers(len(centres))] + rng.uniform(-0.3, 0.3, 3) * size
+    else:
+        centre = rng.uniform(0, shape)
+    overhang = rng.integers(0, size // 8 + 1)
+    low, high = np.sort([-overhang, shape - size + overhang], axis=0)
+    start = np.rint(np.clip(centre - size / 2, low, high))
+    return Grid.build(size, grid.spacing_mm, grid.to_points(start), grid.direction)
+
+
+def _from_another_scanner(scan: Scan, thickest_mm: float, rng: np.random.Generator) -> Scan:
+    scan = replace(scan, array=scan.array.astype(np.float32))
+    scan = scanner.scale_bone(scan, rng.uniform(0.7, 1.3))
+    if rng.random() < 0.15:
+        scan = scanner.add_streaks(scan, rng.uniform(100, 600), rng)
+    if rng.random() < 0.55:
+        scan = scanner.sharpen(scan, rng.uniform(0.5, 3), rng.uniform(0.6, 1.0) * np.array([rng.random(), 1, 1]))
+    elif rng.random() < 0.3:
+        scan = scanner.soften(scan, rng.uniform(0.3, 0.8))
+    axis = rng.choice(3, p=[0.8, 0.17, 0.03])
+    if rng.random() < 0.3 and thickest_mm > 1.3 * scan.grid.spacing_mm[axis]:
+        scan = scanner.thicken(scan, rng.uniform(1.3 * scan.grid.spacing_mm[axis], thickest_mm), axis, rng.random())
+    if rng.random() < 0.8:
+        scan = scanner.add_noise(scan, 80 * rng.random() ** 1.5, rng.uniform(0, 0.6), rng)
+    return scan

@@ -1,0 +1,101 @@
+"""How the sinus recipe learns bony cavities from air labels: fill the air in the image, and keep the cavity."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage, special
+
+from cavum.simulate.fields import blur, smooth_noise
+from cavum.simulate.sinus_disease import paint, random_shape, random_tissue
+from cavum.training.cavity_labels import CAVITIES, ETHMOID, MAXILLARY, NASAL, SPHENOID, UNSURE, air_spaces
+from cavum.training.target import Target
+from cavum.volume import LabelMap, Scan
+
+Layers = Callable[[str], LabelMap]
+"""Gives one of `layers` by name, on the scan's grid."""
+
+_WALL_HU = -400
+_DEPTH_UNIT_MM = 0.1
+_DISEASED_SHARE = 0.6
+_FILL_CHANCE = {MAXILLARY: 0.8, ETHMOID: 0.65, SPHENOID: 0.75, NASAL: 0.25}
+
+
+def layers(scan: Scan, airway: LabelMap, pose: np.ndarray, distrusted: Sequence[str]) -> dict[str, np.ndarray]:
+    """What is worked out once per case. `distrusted` names the groups of sinuses whose air is not their cavity."""
+    spacing = scan.grid.spacing_mm
+    spaces = air_spaces(scan, airway, pose)
+    distance_mm, nearest = ndimage.distance_transform_edt(spaces == 0, spacing, return_indices=True)
+    owner = spaces[tuple(nearest)]
+    is_cavity = (spaces > 0) & (spaces < NASAL)
+    unknown = (owner == UNSURE) & (distance_mm < 1.5)
+    if distrusted:
+        values = [value for value, name in enumerate(CAVITIES, start=1) if name.startswith(tuple(distrusted))]
+        doubtful = np.isin(spaces, values)
+        near = ndimage.distance_transform_edt(~doubtful, spacing) < 20
+        unknown |= near & (doubtful | (spaces == 0) & (scan.array < 400))
+    is_air = scan.array < _WALL_HU
+    depth_mm = np.maximum(ndimage.distance_transform_edt(is_air, spacing) - spacing.min() / 2, 0)
+    x, _, z = _atlas_axes(scan, pose)
+    blanked = ndimage.binary_dilation(
+        ndimage.binary_erosion(scan.array == -1024, np.ones((1, 5, 5))), np.ones((1, 5, 5))
+    )
+    return {
+        "territory": owner * (distance_mm < 2.5),
+        "cavities": spaces * (is_cavity & is_air),
+        "unknown": unknown.view(np.uint8),
+        "depth": np.minimum(depth_mm / _DEPTH_UNIT_MM, 255).astype(np.uint8),
+        "orbits": (blanked & (np.abs(x) > 10) & (z > 6) & ~is_cavity).view(np.uint8),
+    }
+
+
+def with_disease(
+    scan: Scan, airway: Target, layer: Layers, pose: np.ndarray, rng: np.random.Generator
+) -> tuple[Scan, list[Target]]:
+    """A patch with simulated disease, the air that is left, and the cavities."""
+    territory = layer("territory").array
+    label = territory * (territory < NASAL)
+    inside = special.expit((_WALL_HU - scan.array.astype(np.float32)) / 50) * (label > 0)
+    cavities = Target(inside, label, scan.in_view & (layer("unknown").array == 0))
+    if rng.random() < 0.5:
+        scan = _with_eyes(scan, layer("orbits").array > 0, pose, rng)
+    if rng.random() < _DISEASED_SHARE:
+        depth_mm = layer("depth").array * np.float32(_DEPTH_UNIT_MM)
+        diseased, everywhere = np.zeros(scan.grid.shape, bool), rng.random() < 0.1
+        for right, chance in _FILL_CHANCE.items():
+            for space in (territory == right, territory == right + 1):
+                if space.any() and everywhere and right != NASAL:
+                    diseased |= space | (territory == UNSURE)
+                elif space.any() and rng.random() < chance + 0.4 * everywhere:
+                    # The nose is a tenth as wide as a sinus, and so is its swelling.
+                    diseased |= random_shape(space, depth_mm * (2.5 if right == NASAL else 1), scan.grid, rng)
+        fill = blur(diseased, scan.grid, rng.uniform(0.4, 0.7))
+        wall_hu = np.where(np.isin(territory, (NASAL, NASAL + 1)), -300, rng.uniform(0, 600)).astype(np.float32)
+        scan = paint(scan, fill, random_tissue(depth_mm, scan.grid, rng), wall_hu)
+        airway = replace(airway, inside=airway.inside * np.clip(2 - 3 * fill, 0, 1))
+    return scan, [airway, cavities]
+
+
+def at_its_worst(scan: Scan, layer: Layers, pose: np.ndarray, rng: np.random.Generator) -> Scan:
+    """The scan with eyes and, every other time, with all sinuses and the nose filled."""
+    scan = _with_eyes(scan, layer("orbits").array > 0, pose, rng)
+    territory = layer("territory").array
+    return paint(scan, (territory > 0) & (territory <= NASAL + 1), 40, 300) if rng.random() < 0.5 else scan
+
+
+def _with_eyes(scan: Scan, orbits: np.ndarray, pose: np.ndarray, rng: np.random.Generator) -> Scan:
+    """NasalSeg blanks the eyes. Put back fat, a globe and lids, roughly where they were."""
+    if not orbits.any():
+        return scan
+    x, y, z = _atlas_axes(scan, pose)
+    from_globe = np.sqrt((np.abs(x) - rng.normal(31, 1.5)) ** 2 + (y - rng.normal(-24, 2)) ** 2 + (z - 29) ** 2)
+    fat = rng.uniform(-90, -20) + 45 * smooth_noise(scan.grid, 3, rng)
+    tissue = np.where(from_globe < 12, rng.uniform(5, 40), fat)
+    behind_lids = np.clip((y - rng.uniform(-40, -33)) / 1.5, 0, 1)
+    return replace(scan, array=np.where(orbits, -1000 + behind_lids * (1000 + tissue), scan.array).astype(np.float32))
+
+
+def _atlas_axes(scan: Scan, pose: np.ndarray) -> list[np.ndarray]:
+    indices = np.indices(scan.grid.shape, dtype=np.float32, sparse=True)
+    to_atlas = (np.linalg.inv(pose) @ scan.grid.affine).astype(np.float32)
+    return [row[0] * indices[0] + row[3] + row[1] * indices[1] + row[2] * indices[2] for row in to_atlas[:3]]
