@@ -38,7 +38,8 @@ def red(picture):
 
 
 def bone(picture):
-    return (picture.min(axis=-1) > 127) & (pixels(centre_mm=(0, 0, -20)).max(axis=-1) == 0)
+    clear_of_marks = np.pad(np.ones((120, 150), bool), [(10, 30), (25, 25)])
+    return (picture.min(axis=-1) > 127) & clear_of_marks
 
 
 @pytest.mark.parametrize(
