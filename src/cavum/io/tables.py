@@ -5,12 +5,21 @@ import io
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from cavum.errors import InputError
 from cavum.io.rows import unguard
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TableLike: TypeAlias = "str | os.PathLike[str] | Table | DataFrame"
 
 MAX_BYTES = 1 << 30
 _DELIMITERS = ",;\t|"
@@ -33,16 +42,31 @@ class Table:
 
     def column(self, name: str) -> list[str]:
         if name not in self.header:
-            from difflib import get_close_matches
-
-            near = [c for c in self.header if c.casefold() == name.casefold()] or get_close_matches(name, self.header)
-            listed = ", ".join(near or self.header[:12]) + ("" if near or len(self.header) <= 12 else ", ...")
-            raise InputError(f"{self.source} has no column '{name}'. {'Similar' if near else 'Its'} columns: {listed}.")
+            raise no_such_column(self.source, name, self.header)
         index = self.header.index(name)
         return [row[index] for row in self.rows]
 
+    @cached_property
+    def comma_decimals(self) -> bool:
+        """Whether some cell is a number that can only have a decimal comma, such as 12,5."""
+        return self._has_decimals(",")
+
+    @cached_property
+    def point_decimals(self) -> bool:
+        return self._has_decimals(".")
+
+    def _has_decimals(self, mark: str) -> bool:
+        number = re.compile(rf"^[+-]?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)\d+[{mark}]\d+([eE][+-]?\d+)?$", re.MULTILINE)
+        return any(mark in text and number.search(text) for text in map("\n".join, self.rows))
+
     def records(self) -> list[dict[str, str]]:
         return [dict(zip(self.header, row, strict=True)) for row in self.rows]
+
+
+def no_such_column(source: str, name: str, header: Sequence[str]) -> InputError:
+    near = [column for column in header if column.casefold() == name.casefold()] or get_close_matches(name, header)
+    listed = ", ".join(near or header[:12]) + ("" if near or len(header) <= 12 else ", ...")
+    return InputError(f"{source} has no column '{name}'. {'Similar' if near else 'Its'} columns: {listed}.")
 
 
 def read_table(path: str | os.PathLike[str]) -> Table:
@@ -67,13 +91,26 @@ def read_table(path: str | os.PathLike[str]) -> Table:
         raise InputError(f"{path} is not UTF-8 text. Save the table as CSV UTF-8 or as .xlsx.") from error
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from error
+    return _parse(str(path), text)
+
+
+def as_table(table: TableLike) -> Table:
+    """Read a path, pass on a `Table`, or convert a pandas `DataFrame`, whose index is kept if it has a name."""
+    if isinstance(table, str | os.PathLike):
+        return read_table(table)
+    if isinstance(table, Table):
+        return table
+    return _parse("the data frame", table.to_csv(index=table.index.name is not None, sep="\t"))
+
+
+def _parse(source: str, text: str) -> Table:
     delimiter = max(_DELIMITERS, key=lambda candidate: _usual_width(text, candidate))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         numbered = [(reader.line_num, row) for row in reader]
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}. Check the quotation marks there.") from error
-    return _tidy(str(path), numbered, delimiter, [])
+        raise InputError(f"{source}, line {reader.line_num}: {error}. Check the quotation marks there.") from error
+    return _tidy(source, numbered, delimiter, [])
 
 
 def _usual_width(text: str, delimiter: str) -> tuple[int, int]:

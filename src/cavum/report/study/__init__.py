@@ -1,0 +1,1 @@
+"""The views of a study: its report, figures, tables and `result.json`."""
