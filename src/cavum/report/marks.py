@@ -1,4 +1,4 @@
-"""The letters and the scale bar that tell a reader which way a picture faces and how large it is."""
+"""What is drawn on top of a picture: side letters, a scale bar and lines."""
 
 from functools import cache
 
@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 MARGIN_PX = 5
+LINE_PX = 2
 BAR_LENGTHS_MM = (1, 2, 5, 10, 20, 50, 100, 200)
 
 
@@ -29,6 +30,25 @@ def add_marks(picture: Image.Image, letters: tuple[str, str], pixel_mm: float, *
     ImageDraw.Draw(picture).rectangle((x - 1, y - 1, x + round(bar_mm / pixel_mm), y + 2), fill=ink, outline=rim)
     caption = _text(f"{bar_mm} mm", max(10, size * 3 // 4), ink, rim)
     picture.paste(caption, (x - 1, y - 3 - caption.height), caption)
+
+
+def draw_line(picture: Image.Image, rows_columns_px: np.ndarray, colour: str) -> None:
+    """A smooth line with a dot at each end. Pillow draws hard edges, so it is drawn larger and shrunk."""
+    if not len(rows_columns_px):
+        return
+    fine = 3
+    points = rows_columns_px[:, ::-1]
+    low = np.maximum(np.floor(points.min(axis=0)) - 3 * LINE_PX, 0).astype(int)
+    high = np.minimum(np.ceil(points.max(axis=0)) + 3 * LINE_PX, picture.size).astype(int)
+    if (high <= low).any():
+        return
+    stencil = Image.new("L", tuple(((high - low) * fine).tolist()))
+    points = (points - low) * fine - 0.5
+    draw = ImageDraw.Draw(stencil)
+    draw.line(points.ravel().tolist(), fill=255, width=LINE_PX * fine)
+    for end in points[[0, -1]]:
+        draw.circle(end.tolist(), 1.2 * LINE_PX * fine, fill=255)
+    picture.paste(colour, tuple(low.tolist()), stencil.reduce(fine))
 
 
 @cache

@@ -10,9 +10,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image as Pillow
-from PIL import ImageDraw
 
-from cavum.report.marks import add_marks, side_letters
+from cavum.report.marks import add_marks, draw_line, side_letters
 from cavum.volume import PADDING_BELOW_HU, PADDING_HU, Grid, Scan
 from cavum.volume.images import Image, bounding_box
 
@@ -32,7 +31,6 @@ PADDING_COLOUR = (38, 52, 78)
 
 FILL_OPACITY = 0.45
 OUTLINE_PX = 1.4
-TRACE_PX = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +129,7 @@ def flat_picture(
     for overlay in sorted(overlays, key=lambda overlay: overlay.style == "outline"):
         _draw_overlay(picture, overlay, zoom)
     for indices, colour in lines:
-        _draw_line(picture, (np.reshape(indices, (-1, 2)) + 0.5) * zoom, colour)
+        draw_line(picture, (np.reshape(indices, (-1, 2)) + 0.5) * zoom, colour)
     add_marks(picture, letters, pixel_mm)
     return picture
 
@@ -236,22 +234,3 @@ def _softened(shares: np.ndarray) -> np.ndarray:
         padded = np.concatenate([shares[:1], shares, shares[-1:]])
         shares = (0.76 * shares + 0.12 * (padded[:-2] + padded[2:])).T
     return shares
-
-
-def _draw_line(picture: Picture, rows_columns_px: np.ndarray, colour: str) -> None:
-    """Pillow draws lines with hard edges, so draw a larger one and shrink it."""
-    if not len(rows_columns_px):
-        return
-    fine = 3
-    points = rows_columns_px[:, ::-1]
-    low = np.maximum(np.floor(points.min(axis=0)) - 3 * TRACE_PX, 0).astype(int)
-    high = np.minimum(np.ceil(points.max(axis=0)) + 3 * TRACE_PX, picture.size).astype(int)
-    if (high <= low).any():
-        return
-    stencil = Pillow.new("L", tuple(((high - low) * fine).tolist()))
-    points = (points - low) * fine - 0.5
-    draw = ImageDraw.Draw(stencil)
-    draw.line(points.ravel().tolist(), fill=255, width=TRACE_PX * fine)
-    for end in points[[0, -1]]:
-        draw.circle(end.tolist(), 1.2 * TRACE_PX * fine, fill=255)
-    picture.paste(colour, tuple(low.tolist()), stencil.reduce(fine))
