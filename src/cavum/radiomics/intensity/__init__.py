@@ -1,0 +1,1 @@
+"""Features of the intensities themselves, wherever in the region they lie."""

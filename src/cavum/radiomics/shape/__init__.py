@@ -1,0 +1,1 @@
+"""Features of the region's form, which do not look at the scan."""

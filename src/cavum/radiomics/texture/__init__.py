@@ -1,0 +1,1 @@
+"""Features of how grey levels are arranged. Definitions: Zwanenburg et al., the IBSI reference manual."""
