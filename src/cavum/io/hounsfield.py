@@ -9,6 +9,7 @@ AIR_BELOW_HU = -500
 """Air is told from tissue here, so a display window must reach this low."""
 
 _SAMPLE_VOXELS = 200_000
+_OFFSET_PADDING = (-2000 + 1024, -1500 + 1024)
 
 
 def require_hounsfield(scan: Scan) -> None:
@@ -42,14 +43,16 @@ def _judge_values(values: np.ndarray, *, declared_ct: bool) -> str | None:
         return "it is blank"
     lowest, highest = float(values.min()), float(values.max())
     span = f"its values run from {lowest:.4g} to {highest:.4g}"
-    if lowest >= -50 and highest <= 50 and (lowest < 0 or highest <= 1.001):
+    if lowest >= -50 and highest <= 50 and (lowest < 0 or highest <= 3):
         return f"{span}, so it was rescaled or normalised"
+    if lowest in _OFFSET_PADDING:
+        values = values[values > lowest]
     low = np.quantile(values, 0.002)
     if low < AIR_BELOW_HU:
         if declared_ct or _share(values[values > -400], -200, 200) > 0.15:
             return None
         return "its soft tissue does not lie near 0, as in a cone-beam CT, whose grey values are not HU"
-    if low > -150 and _share(values[values > 400], 850, 1200) > 0.5:
+    if low > -100 and _share(values[values > 400], 880, 1150) > 0.5:
         return f"{span} with soft tissue near 1024, so they seem to be offset by 1024"
     if low > -30:
         if lowest >= 0 and highest <= 255:

@@ -40,7 +40,7 @@ def slicer_names(fields: Mapping[str, str]) -> dict[tuple[int, int], str]:
 
 def slicer_fields(labels: LabelMap) -> dict[str, str]:
     extent = " ".join(f"0 {size - 1}" for size in labels.grid.shape[::-1])
-    fields = {}
+    fields: dict[str, str] = {}
     for number, (value, name) in enumerate(sorted(labels.names.items())):
         segment = {"ID": f"Segment_{value}", "Name": name, "LabelValue": str(value), "Layer": "0", "Extent": extent}
         fields |= {f"Segment{number}_{key}": text for key, text in segment.items()}

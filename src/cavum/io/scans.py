@@ -1,16 +1,11 @@
-"""Reading a scan, whatever its format."""
+"""Reading a scan, whatever its format. A format's libraries are imported only when a file needs them."""
 
 from pathlib import Path
 
-import numpy as np
-
-from cavum.errors import InputError
 from cavum.io.options import ScanOptions
 from cavum.io.pictures import read_pictures
-from cavum.io.shear import unsheared
 from cavum.io.sources import is_volume_file, readable, slices_at
-from cavum.io.volumes import read_volume, volume_format
-from cavum.volume import PADDING_HU, Scan
+from cavum.volume import Scan
 
 __all__ = ["ScanOptions", "read_scan"]
 
@@ -25,7 +20,9 @@ def read_scan(source: str | Path | Scan, options: ScanOptions | None = None, *, 
         return source
     path, options = readable(source), options or ScanOptions()
     if is_volume_file(path):
-        return _read_volume_file(path, options)
+        from cavum.io.volumes import read_volume_scan
+
+        return read_volume_scan(path, options.transform)
     with slices_at(path, options) as found:
         if isinstance(found, list):
             return read_pictures(path, found, options)
@@ -34,16 +31,3 @@ def read_scan(source: str | Path | Scan, options: ScanOptions | None = None, *, 
 
         series, _ = choose_series(path, found, options.series, job)
         return read_series(path, found, series)
-
-
-def _read_volume_file(path: Path, options: ScanOptions) -> Scan:
-    volume = read_volume(path, options.transform)
-    if len(volume.layers) > 1:
-        raise InputError(
-            f"{path} holds {len(volume.layers)} volumes (time points or channels). Save the one you want by itself."
-        )
-    array, warnings = volume.layers[0], volume.warnings
-    if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
-        array[~finite] = PADDING_HU
-        warnings += (f"{np.count_nonzero(~finite):,} voxels are not numbers and count as outside the field of view.",)
-    return unsheared(path, Scan(array, volume.grid, warnings=warnings, source=f"{volume_format(path)} file"))

@@ -9,10 +9,11 @@ from cavum.errors import InputError
 from cavum.io.folders import File, files_in, is_archive
 from cavum.io.options import ScanOptions
 from cavum.io.pictures import PICTURE_ENDINGS
-from cavum.io.volumes import volume_format
 
 if TYPE_CHECKING:
     from cavum.io.dicom.series import Contents
+
+_FORMATS = {".nii": "NIfTI", ".nii.gz": "NIfTI", ".nrrd": "NRRD", ".nhdr": "NRRD", ".mha": "MHA", ".mhd": "MHA"}
 
 
 def readable(source: str | Path) -> Path:
@@ -29,6 +30,11 @@ def readable(source: str | Path) -> Path:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
     return path
+
+
+def volume_format(path: Path) -> str | None:
+    """The format that a file's name announces, if it is one of these."""
+    return next((name for ending, name in _FORMATS.items() if path.name.lower().endswith(ending)), None)
 
 
 def is_volume_file(path: Path) -> bool:

@@ -13,11 +13,11 @@ from cavum.io.limits import check_voxels
 from cavum.io.nifti import read_nifti
 from cavum.io.options import Transform
 from cavum.io.output import writing
-from cavum.io.shear import tidied
-from cavum.volume import Grid, LabelMap, Scan
+from cavum.io.shear import tidied, unsheared
+from cavum.io.sources import volume_format
+from cavum.volume import PADDING_HU, Grid, LabelMap, Scan
 from cavum.volume.itk import to_itk
 
-_FORMATS = {".nii": "NIfTI", ".nii.gz": "NIfTI", ".nrrd": "NRRD", ".nhdr": "NRRD", ".mha": "MHA", ".mhd": "MHA"}
 _ITK_READERS = {"NRRD": "NrrdImageIO", "MHA": "MetaImageIO"}
 _WRITTEN_ENDINGS = (".nii.gz", ".nii", ".nrrd", ".mha")
 
@@ -32,16 +32,24 @@ class VolumeFile:
     warnings: tuple[str, ...] = ()
 
 
-def volume_format(path: Path) -> str | None:
-    """The format that a file's name announces, if it is one of these."""
-    return next((name for ending, name in _FORMATS.items() if path.name.lower().endswith(ending)), None)
-
-
 def read_volume(path: Path, transform: Transform | None = None) -> VolumeFile:
     if volume_format(path) != "NIfTI":
         return _read_with_itk(path)
     array, grid, warnings = read_nifti(path, transform)
     return VolumeFile(array[None], tidied(grid), warnings=warnings)
+
+
+def read_volume_scan(path: Path, transform: Transform | None = None) -> Scan:
+    volume = read_volume(path, transform)
+    if len(volume.layers) > 1:
+        raise InputError(
+            f"{path} holds {len(volume.layers)} volumes (time points or channels). Save the one you want by itself."
+        )
+    array, warnings = volume.layers[0], volume.warnings
+    if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
+        array[~finite] = PADDING_HU
+        warnings += (f"{np.count_nonzero(~finite):,} voxels are not numbers and count as outside the field of view.",)
+    return unsheared(path, Scan(array, volume.grid, warnings=warnings, source=f"{volume_format(path)} file"))
 
 
 def _read_with_itk(path: Path) -> VolumeFile:

@@ -23,7 +23,7 @@ def info(
     for series in found.series:
         images = f"{series.images} image{'s' * (series.images != 1)}" if series.images else None
         kernel = series.kernel and f"kernel {series.kernel}"
-        slices = series.slice_mm and f"slices up to {series.slice_mm:g} mm"
+        slices = f"slices up to {series.slice_mm:g} mm" if series.slice_mm else None
         facts = filter(None, (series.description, series.modality, images, slices, kernel))
         typer.echo(f"Series {series.id}: {', '.join(facts)}")
         typer.echo(f"  {series.grid.describe()}" if series.grid else f"  Not a scan: {series.unusable}.")

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pydicom import Dataset
 from pydicom.datadict import keyword_dict
 from pydicom.dataelem import RawDataElement
+from pydicom.multival import MultiValue
 
 from cavum.errors import CavumError, InputError
 
@@ -32,14 +33,19 @@ def code(dataset: Dataset, keyword: str) -> str:
     """An ASCII value such as a UID, with backslashes between its parts. Empty if absent."""
     if raw := _raw(dataset, keyword):
         return (raw.value or b"").decode("latin-1").strip(" \0")
-    value = dataset.get(keyword)
+    return _joined(dataset.get(keyword))
+
+
+def _joined(value: object) -> str:
+    if isinstance(value, MultiValue):
+        return "\\".join(map(str, value))
     return "" if value is None else str(value)
 
 
 def text(dataset: Dataset, keyword: str) -> str:
     """Free text in the file's character set, on one line."""
     with warnings.catch_warnings(action="ignore"):
-        value = str(dataset.get(keyword) or "")
+        value = _joined(dataset.get(keyword))
     return " ".join("".join(letter if letter.isprintable() else " " for letter in value).split())
 
 

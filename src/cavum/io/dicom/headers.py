@@ -52,7 +52,9 @@ class Header:
     def lacks_its_pixels(self) -> bool:
         """Whether the file ends before the image that it announces."""
         name = self.sop_class.name
-        cut_early = not self.dataset and "Directory" not in name
+        cut_early = (
+            "Modality" not in self.dataset and "SeriesInstanceUID" not in self.dataset and "Directory" not in name
+        )
         return self.pixels_at is None and ("Image Storage" in name or cut_early)
 
 
@@ -101,8 +103,8 @@ def is_dicom(stream: BinaryIO) -> bool:
 
 def read_header(file: File, stream: BinaryIO) -> Header:
     with warnings.catch_warnings(action="ignore"):
-        dataset = pydicom.dcmread(stream, stop_before_pixels=True, force=True, specific_tags=_TAGS)  # type: ignore[arg-type]
-    syntax = UID(dataset.file_meta.get("TransferSyntaxUID") or ImplicitVRLittleEndian)
+        dataset = pydicom.dcmread(stream, stop_before_pixels=True, force=True, specific_tags=_TAGS)
+        syntax = UID(dataset.file_meta.get("TransferSyntaxUID") or ImplicitVRLittleEndian)
     shape = (integer(dataset, "Rows") or 0, integer(dataset, "Columns") or 0)
     count = max(int(number(dataset, "NumberOfFrames", 1)), 1)
     check_voxels(file, (count, *shape))
@@ -160,6 +162,6 @@ def _frame(header: Header, index: int | None) -> Frame:
             code(content, "StackID"),
             header.code("ConvolutionKernel"),
             header.code("ImageType"),
-            header.code("AcquisitionTime"),
+            numbers(header.dataset, "AcquisitionTime"),
         ),
     )

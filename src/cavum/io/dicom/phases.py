@@ -26,21 +26,27 @@ def _repeats(frames: list[Frame], depths: dict[Frame, float]) -> np.ndarray:
 
 
 def _split_by(attribute: int, frames: list[Frame], depths: dict[Frame, float]) -> list[list[Frame]]:
-    """Start a new pass wherever a run of frames with one value of the attribute returns to covered ground.
+    by_value = defaultdict(list)
+    for frame in frames:
+        by_value[frame.phase[attribute]].append(frame)
+    runs = [run for _, run in sorted(by_value.items())]
+    # Twice, because where every slice is a run of its own, one repeated slice starts a pass that is none.
+    phases = _chained(_chained(runs, depths), depths)
+    if repeats := _repeats(frames, depths).sum():
+        return phases if sum(_repeats(phase, depths).sum() for phase in phases) < repeats else [frames]
+    # Two CT phases may lie between each other's slices. MRI acquires one volume that way.
+    counted = not isinstance(frames[0].phase[attribute], str) and frames[0].header.code("Modality") == "CT"
+    return phases if counted and min(map(len, runs)) >= 3 else [frames]
+
+
+def _chained(runs: list[list[Frame]], depths: dict[Frame, float]) -> list[list[Frame]]:
+    """Join each run of frames to the ones before, unless it returns to ground that they cover.
 
     A scanner that steps and shoots gives every few slices a new acquisition number. Those runs stay together.
     """
-    runs = defaultdict(list)
-    for frame in frames:
-        runs[frame.phase[attribute]].append(frame)
-    if not _repeats(frames, depths).any():
-        # Two CT phases may lie between each other's slices. MRI acquires one volume that way.
-        counted = not isinstance(frames[0].phase[attribute], str) and frames[0].header.code("Modality") == "CT"
-        if not counted or min(map(len, runs.values())) < 3:
-            return [frames]
     phases: list[list[Frame]] = []
     low = high = np.nan
-    for _, run in sorted(runs.items()):
+    for run in runs:
         shared = sum(low - SAME_POSITION_MM < depths[frame] < high + SAME_POSITION_MM for frame in run)
         if not phases or shared >= min(2, len(run), len(phases[-1])):
             phases.append([])

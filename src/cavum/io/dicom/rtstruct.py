@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom import Dataset
+from pydicom.dataelem import RawDataElement
 
 from cavum.errors import InputError
 from cavum.io.dicom.elements import code, damaged, numbers, text
@@ -45,7 +46,7 @@ def read_rtstruct(path: Path, grid: Grid) -> list[Segment]:
 def _ends_early(dataset: Dataset) -> bool:
     """Whether the contours' sequence is shorter than it declares. pydicom would return what there is."""
     element = dataset.get_item("ROIContourSequence")
-    return element.is_raw and len(element.value or b"") < element.length < 2**32 - 1
+    return isinstance(element, RawDataElement) and len(element.value or b"") < element.length < 2**32 - 1
 
 
 def _closed_contours(item: Dataset, grid: Grid) -> list[np.ndarray]:

@@ -8,8 +8,8 @@ _MODALITIES = {"MR": "an MRI", "PT": "a PET scan", "NM": "a nuclear medicine sca
 _CONE_BEAM_CLASSES = ("1.2.840.10008.5.1.4.1.1.13.1.1", "1.2.840.10008.5.1.4.1.1.13.1.2")
 _CONE_BEAM = re.compile(r"cbct|cone[ _-]?beam|\bdvt\b|dyna ?ct|xper ?ct", re.IGNORECASE)
 _CONE_BEAM_MAKERS = re.compile(
-    r"acteon|carestream|cefla|dentsply|genoray|gendex|i-?cat\b|imaging sciences|instrumentarium|kavo|morita|myray"
-    r"|newtom|owandy|palodex|planmeca|planmed|prexion|sirona|soredex|vatech|xoran",
+    r"acteon|cefla|dentsply|genoray|gendex|i-?cat\b|imaging sciences|instrumentarium|kavo|morita|myray|newtom|owandy"
+    r"|palodex|planmeca|planmed|prexion|sirona|soredex|vatech|xoran|carestream.*(dental|onsight|cs ?[89]\d{3})",
     re.IGNORECASE,
 )
 _PERFUSION = {"PERFUSION", "RCBF", "RCBV", "CBF", "CBV", "MTT", "TTP", "TMAX"}
