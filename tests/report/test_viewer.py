@@ -49,7 +49,9 @@ def report(tmp_path_factory):
     ]
     trace = Trace(RIGHT + np.array([(0, 0, -10), (0, 0, -10), (0, 0, -30)]), "#0f0")
     path = tmp_path_factory.mktemp("viewer") / "report.html"
-    view = viewer(Scan(array, grid), parts, [trace], start_mm=CENTRE + np.array([0, 15, -20]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(viewer_data, "STRIP_ROWS", 1000)
+        view = viewer(Scan(array, grid), parts, [trace], start_mm=CENTRE + np.array([0, 15, -20]))
     path.write_text(html(view), encoding="utf-8")
     return path
 

@@ -22,7 +22,7 @@ from cavum.volume.resample import resample_labels
 
 MAX_VOXELS = 8_000_000
 MAX_SIDE = 1024
-MAX_SCAN_BYTES = 2_600_000
+MAX_SCAN_BYTES = 2_200_000
 MAX_FACES = 400_000
 STRIP_ROWS = 4096
 """Slices are stacked into pictures of at most this height, which every browser's canvas can hold."""
@@ -43,13 +43,14 @@ def display_scan(scan: Scan) -> Scan:
 
 def pack_scan(scan: Scan, window_hu: tuple[float, float]) -> dict[str, Any]:
     """JPEG, which is several times faster and smaller than zlib on a noisy scan. Padding goes along as a mask."""
-    per_strip = STRIP_ROWS // scan.grid.shape[1]
-    strips = [
-        Pillow.fromarray(grey_levels(scan.array[start : start + per_strip], window_hu).reshape(-1, scan.grid.shape[2]))
-        for start in range(0, scan.grid.shape[0], per_strip)
-    ]
-    # The middle strip tells what quality the whole can afford.
-    sample = strips[(len(strips) - 1) // 2]
+
+    def stacked(slices: np.ndarray) -> Pillow.Image:
+        return Pillow.fromarray(grey_levels(slices, window_hu).reshape(-1, slices.shape[2]))
+
+    count, per_strip = scan.grid.shape[0], STRIP_ROWS // scan.grid.shape[1]
+    strips = (stacked(scan.array[start : start + per_strip]) for start in range(0, count, per_strip))
+    # A few slices from all over the scan tell what quality the whole can afford.
+    sample = stacked(scan.array[count // 16 :: count // 8 + 1])
     allowed = MAX_SCAN_BYTES * sample.width * sample.height / scan.array.size
     quality = next((q for q in (90, 80, 65, 50, 35, 20) if len(_jpeg(sample, q)) <= allowed), 10)
     affine = scan.grid.affine[:, [2, 1, 0, 3]] * np.append(LPS_TO_RAS, 1)[:, None]
