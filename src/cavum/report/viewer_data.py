@@ -103,7 +103,7 @@ def pack_points(points_mm: ArrayLike) -> list[list[float]]:
 
 def _triples(rows: np.ndarray) -> str:
     """Differences between successive rows, zigzag coded and split into planes of bytes: mostly zeros, for zlib."""
-    steps = np.diff(rows.astype(np.int32), axis=0, prepend=np.zeros((1, 3), np.int32)).ravel()
+    steps: np.ndarray = np.diff(rows.astype(np.int32), axis=0, prepend=np.zeros((1, 3), np.int32)).ravel()
     zigzag = ((steps << 1) ^ (steps >> 31)).astype("<i4")
     return _deflated(zigzag.view(np.uint8).reshape(-1, 4).T)
 
