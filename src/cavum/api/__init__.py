@@ -19,7 +19,19 @@ if TYPE_CHECKING:
     from cavum.api._study import study
     from cavum.api._train import train
 
-__all__ = ["appendix", "convert", "demo", "evaluate", "features", "info", "predict", "segment", "sinus", "study", "train"]
+__all__ = [
+    "appendix",
+    "convert",
+    "demo",
+    "evaluate",
+    "features",
+    "info",
+    "predict",
+    "segment",
+    "sinus",
+    "study",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,13 +8,14 @@ from scipy import ndimage
 
 from cavum.metrics.distances import Distances
 from cavum.metrics.overlap import Overlap
-from cavum.volume import LabelMap
+from cavum.volume import Grid, LabelMap
 from cavum.volume.images import bounding_box
+from cavum.volume.resample import resample_labels
 
 
 @dataclass(frozen=True)
 class Score:
-    """A label that only the truth has is `missed`, one that only the prediction has `spurious`: Dice 0, no distances."""
+    """A label in the truth alone is `missed`, and in the prediction alone `spurious`: Dice 0, no distances."""
 
     case: str
     label: int
@@ -33,7 +34,12 @@ class Score:
 
 
 def score_case(case: str, predicted: LabelMap, truth: LabelMap) -> list[Score]:
-    """Scores for each label that either map holds. They must be on one grid."""
+    """Scores for each label that either map holds. Grids that differ are compared on the truth's voxels."""
+    if not predicted.grid.matches(truth.grid):
+        indices = truth.grid.to_indices(np.concatenate([predicted.grid.corners_mm, truth.grid.corners_mm]))
+        low, high = np.rint(indices.min(axis=0)), np.rint(indices.max(axis=0))
+        both = Grid.build(high - low + 1, truth.grid.spacing_mm, truth.grid.to_points(low), truth.grid.direction)
+        predicted, truth = resample_labels(predicted, both), resample_labels(truth, both)
     occupied = bounding_box(np.logical_or(predicted.array, truth.array))
     if occupied is None:
         return []

@@ -5,32 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import SimpleITK as sitk
 
 from cavum.errors import UnsuitableError
 from cavum.segment import runtime, work_grid
 from cavum.segment.atlas import voxel_points
 from cavum.segment.locate import FOUND_ABOVE, locate
 from cavum.segment.model import Card, Model
+from cavum.segment.output import OUTSIDE, Output
 from cavum.segment.position import position_input
 from cavum.volume import PADDING_HU, Box, Grid, LabelMap, Scan
-from cavum.volume.images import Image, bounding_box
 from cavum.volume.orientation import reorient
-from cavum.volume.resample import interpolate, resample_labels, resample_scan, shifted_onto
+from cavum.volume.resample import resample_scan
 from cavum.volume.transforms import apply
 
 _TILE_VOXELS = 3_600_000
 """The most that goes through the network at once, which takes about 400 MB."""
-
-_OUTSIDE = -10.0
-
-
-@dataclass(frozen=True)
-class Output:
-    """Per voxel: the logit of lying inside any label, and the label that it would be."""
-
-    inside: np.ndarray
-    label: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -43,18 +32,7 @@ class Prediction:
     card: Card
 
     def labels(self, output: str, grid: Grid) -> LabelMap:
-        """The labels on any grid. Logits are interpolated, not labels, so borders stay smooth on a finer one."""
-        own, found = self.scan.grid, self.outputs[output]
-        values = np.zeros(grid.shape, np.uint8)
-        if occupied := bounding_box(found.inside > 0, margin=1):
-            box = grid.box_around(own.crop(occupied).corners_mm)
-            for slab in _slabs(box):
-                part = grid.crop(slab)
-                inside = shifted_onto(Image(found.inside, own), part, _OUTSIDE)
-                if inside is None:
-                    inside = interpolate(Image(found.inside, own), part, _OUTSIDE, sitk.sitkLinear)
-                values[slab] = resample_labels(LabelMap(found.label, own), part).array * (inside > 0)
-        return LabelMap(values, grid, dict(enumerate(self.card.outputs[output], start=1)))
+        return LabelMap(self.outputs[output].on(grid), grid, dict(enumerate(self.card.outputs[output], start=1)))
 
 
 def predict(scan: Scan, model: Model) -> Prediction:
@@ -76,15 +54,17 @@ def predict(scan: Scan, model: Model) -> Prediction:
             scan.grid, card.spacing_mm, pose, apply(pose, voxel_points(atlas.grid)[reachable.ravel()])
         )
     seen = resample_scan(scan, grid)
-    outputs = {name: Output(np.empty(grid.shape, np.float32), np.empty(grid.shape, np.uint8)) for name in card.outputs}
+    outputs = {
+        name: Output(np.empty(grid.shape, np.float32), np.empty(grid.shape, np.uint8), grid) for name in card.outputs
+    }
     for read, keep in _tiles(grid.shape, np.array(card.stride)):
         within = tuple(slice(k.start - r.start, k.stop - r.start) for r, k in zip(read, keep, strict=True))
         for whole, part in zip(outputs.values(), _forward(seen.crop(read), model, pose), strict=True):
             whole.inside[keep], whole.label[keep] = part.inside[within], part.label[within]
     for name, output in outputs.items():
-        output.inside[~seen.in_view] = _OUTSIDE
+        output.inside[~seen.in_view] = OUTSIDE
         if atlas is not None and pose is not None:
-            _keep_within(output, atlas.reach[name], atlas.grid.moved(pose), grid)
+            _keep_within(output, atlas.reach[name], atlas.grid.moved(pose))
     return Prediction(seen, pose, outputs, card)
 
 
@@ -96,7 +76,7 @@ def _forward(scan: Scan, model: Model, pose: np.ndarray | None) -> Iterator[Outp
     logits = runtime.run(model.network, model.card.version, {"hu": hu, "position": position})
     unpadded = tuple(map(slice, shape))
     for inside, label in zip(logits[::2], logits[1::2], strict=True):
-        yield Output(inside[unpadded], _best_labels(label)[unpadded])
+        yield Output(inside[unpadded], _best_labels(label)[unpadded], scan.grid)
 
 
 def _best_labels(logits: np.ndarray) -> np.ndarray:
@@ -113,13 +93,13 @@ def _best_labels(logits: np.ndarray) -> np.ndarray:
     return labels + 1
 
 
-def _keep_within(output: Output, reach: np.ndarray, reach_grid: Grid, grid: Grid) -> None:
+def _keep_within(output: Output, reach: np.ndarray, reach_grid: Grid) -> None:
     """Drop what lies where no training scan had that label, such as the mouth, a mastoid or a head holder."""
     voxels = np.nonzero(output.inside > 0)
-    cells = np.rint(reach_grid.to_indices(grid.to_points(np.transpose(voxels)))).astype(int)
+    cells = np.rint(reach_grid.to_indices(output.grid.to_points(np.transpose(voxels)))).astype(int)
     on_grid = ((cells >= 0) & (cells < reach_grid.shape)).all(axis=1)
     allowed = on_grid & reach[(output.label[voxels] - 1, *(cells * on_grid[:, None]).T)]
-    output.inside[tuple(index[~allowed] for index in voxels)] = _OUTSIDE
+    output.inside[tuple(index[~allowed] for index in voxels)] = OUTSIDE
 
 
 def _tiles(shape: tuple[int, ...], stride: np.ndarray) -> Iterator[tuple[Box, Box]]:
@@ -137,11 +117,3 @@ def _tiles(shape: tuple[int, ...], stride: np.ndarray) -> Iterator[tuple[Box, Bo
             tuple(map(slice, np.maximum(start - margin, 0), np.minimum(stop + margin, size))),
             tuple(map(slice, start, stop)),
         )
-
-
-def _slabs(box: Box) -> Iterator[Box]:
-    """Parts of a block that are small enough to hold as floats."""
-    if all(part.stop > part.start for part in box):
-        step = max(_TILE_VOXELS // ((box[1].stop - box[1].start) * (box[2].stop - box[2].start)), 1)
-        for start in range(box[0].start, box[0].stop, step):
-            yield (slice(start, min(start + step, box[0].stop)), *box[1:])

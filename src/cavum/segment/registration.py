@@ -19,7 +19,7 @@ _SYMMETRIC = (np.eye(9) + np.eye(9)[np.arange(9).reshape(3, 3).T.ravel()]) / 2
 
 @dataclass(frozen=True)
 class Match:
-    """`correlation` is the lesser of the air's and the bone's, over the share `coverage` of the atlas that is in view."""
+    """`correlation` is the lesser of the air's and the bone's, over the share `coverage` of the atlas in view."""
 
     pose: np.ndarray
     correlation: float

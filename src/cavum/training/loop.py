@@ -1,4 +1,4 @@
-"""The training loop. Each step's patches follow from the seed and its number, so a resumed run equals an unbroken one."""
+"""The training loop. Patches follow from the seed and the step, so a resumed run equals an unbroken one."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -57,7 +57,7 @@ class CompactUNet(nn.Module):
         self.head = nn.Linear(top + folded, sum(4 + count for count in labels))
 
     def forward(self, hu: Tensor, position: Tensor) -> list[Tensor]:
-        """Per output, the logit of "inside" as (batch, z, y, x), then the label logits as (batch, z, y/2, x/2, label)."""
+        """Per output, the logit of "inside" as (batch, z, y, x), then logits of (batch, z, y/2, x/2, label)."""
         blocks = fold(hu)
         # Padding becomes 0 in every window: no tissue looks like that, and it is what convolutions see past an edge.
         in_view = (blocks > PADDING_BELOW_HU).to(hu.dtype)

@@ -11,12 +11,13 @@ from cavum.simulate.sinus_disease import paint, random_shape, random_tissue
 from cavum.training.cavity_labels import CAVITIES, ETHMOID, MAXILLARY, NASAL, SPHENOID, UNSURE, air_spaces
 from cavum.training.target import Target
 from cavum.volume import LabelMap, Scan
+from cavum.volume.transforms import coordinates
 
 Layers = Callable[[str], LabelMap]
 """Gives one of `layers` by name, on the scan's grid."""
 
 _WALL_HU = -400
-_DEPTH_UNIT_MM = 0.1
+DEPTH_UNIT_MM = 0.1
 _DISEASED_SHARE = 0.6
 _FILL_CHANCE = {MAXILLARY: 0.8, ETHMOID: 0.65, SPHENOID: 0.75, NASAL: 0.25}
 
@@ -36,16 +37,12 @@ def layers(scan: Scan, airway: LabelMap, pose: np.ndarray, distrusted: Sequence[
         unknown |= near & (doubtful | (spaces == 0) & (scan.array < 400))
     is_air = scan.array < _WALL_HU
     depth_mm = np.maximum(ndimage.distance_transform_edt(is_air, spacing) - spacing.min() / 2, 0)
-    x, _, z = _atlas_axes(scan, pose)
-    blanked = ndimage.binary_dilation(
-        ndimage.binary_erosion(scan.array == -1024, np.ones((1, 5, 5))), np.ones((1, 5, 5))
-    )
     return {
         "territory": owner * (distance_mm < 2.5),
         "cavities": spaces * (is_cavity & is_air),
         "unknown": unknown.view(np.uint8),
-        "depth": np.minimum(depth_mm / _DEPTH_UNIT_MM, 255).astype(np.uint8),
-        "orbits": (blanked & (np.abs(x) > 10) & (z > 6) & ~is_cavity).view(np.uint8),
+        "depth": np.minimum(depth_mm / DEPTH_UNIT_MM, 255).astype(np.uint8),
+        "orbits": (blanked_orbits(scan, pose) & ~is_cavity).view(np.uint8),
     }
 
 
@@ -58,9 +55,9 @@ def with_disease(
     inside = special.expit((_WALL_HU - scan.array.astype(np.float32)) / 50) * (label > 0)
     cavities = Target(inside, label, scan.in_view & (layer("unknown").array == 0))
     if rng.random() < 0.5:
-        scan = _with_eyes(scan, layer("orbits").array > 0, pose, rng)
+        scan = with_eyes(scan, layer("orbits").array > 0, pose, rng)
     if rng.random() < _DISEASED_SHARE:
-        depth_mm = layer("depth").array * np.float32(_DEPTH_UNIT_MM)
+        depth_mm = layer("depth").array * np.float32(DEPTH_UNIT_MM)
         diseased, everywhere = np.zeros(scan.grid.shape, bool), rng.random() < 0.1
         for right, chance in _FILL_CHANCE.items():
             for space in (territory == right, territory == right + 1):
@@ -78,24 +75,24 @@ def with_disease(
 
 def at_its_worst(scan: Scan, layer: Layers, pose: np.ndarray, rng: np.random.Generator) -> Scan:
     """The scan with eyes and, every other time, with all sinuses and the nose filled."""
-    scan = _with_eyes(scan, layer("orbits").array > 0, pose, rng)
+    scan = with_eyes(scan, layer("orbits").array > 0, pose, rng)
     territory = layer("territory").array
     return paint(scan, (territory > 0) & (territory <= NASAL + 1), 40, 300) if rng.random() < 0.5 else scan
 
 
-def _with_eyes(scan: Scan, orbits: np.ndarray, pose: np.ndarray, rng: np.random.Generator) -> Scan:
-    """NasalSeg blanks the eyes. Put back fat, a globe and lids, roughly where they were."""
+def blanked_orbits(scan: Scan, pose: np.ndarray) -> np.ndarray:
+    """NasalSeg sets a block around each eye to -1024."""
+    x, _, z = coordinates(scan.grid, pose)
+    return ndimage.binary_opening(scan.array == -1024, np.ones((1, 5, 5))) & (np.abs(x) > 10) & (z > 6)
+
+
+def with_eyes(scan: Scan, orbits: np.ndarray, pose: np.ndarray, rng: np.random.Generator) -> Scan:
+    """Put back fat, a globe and lids, roughly where they were."""
     if not orbits.any():
         return scan
-    x, y, z = _atlas_axes(scan, pose)
+    x, y, z = coordinates(scan.grid, pose)
     from_globe = np.sqrt((np.abs(x) - rng.normal(31, 1.5)) ** 2 + (y - rng.normal(-24, 2)) ** 2 + (z - 29) ** 2)
     fat = rng.uniform(-90, -20) + 45 * smooth_noise(scan.grid, 3, rng)
     tissue = np.where(from_globe < 12, rng.uniform(5, 40), fat)
     behind_lids = np.clip((y - rng.uniform(-40, -33)) / 1.5, 0, 1)
     return replace(scan, array=np.where(orbits, -1000 + behind_lids * (1000 + tissue), scan.array).astype(np.float32))
-
-
-def _atlas_axes(scan: Scan, pose: np.ndarray) -> list[np.ndarray]:
-    indices = np.indices(scan.grid.shape, dtype=np.float32, sparse=True)
-    to_atlas = (np.linalg.inv(pose) @ scan.grid.affine).astype(np.float32)
-    return [row[0] * indices[0] + row[3] + row[1] * indices[1] + row[2] * indices[2] for row in to_atlas[:3]]

@@ -38,7 +38,7 @@ def resample_values(image: Image, grid: Grid, outside: float = 0.0) -> np.ndarra
     """Any continuous quantity as float32: linear, after averaging voxels that are finer than the new ones."""
     step = np.abs(np.linalg.inv(image.grid.affine[:3, :3]) @ grid.affine[:3, :3]).max(axis=1)
     values = image.array
-    for axis in np.flatnonzero(step > 1.2):
+    for axis in np.flatnonzero((step > 1.2) & (values.size > 0)):
         values = average_along(values, int(axis), float(step[axis]))
     return interpolate(Image(values.astype(np.float32, copy=False), image.grid), grid, outside, sitk.sitkLinear)
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cavum.volume.grid import Grid
+
 
 def translation(shift_mm: ArrayLike) -> np.ndarray:
     transform = np.eye(4)
@@ -40,3 +42,10 @@ def rigid_part(transform: np.ndarray) -> np.ndarray:
 def angle_degrees(turn: np.ndarray) -> float:
     """How far a rotation turns about its own axis."""
     return float(np.degrees(np.arccos(np.clip((np.trace(turn[:3, :3]) - 1) / 2, -1, 1))))
+
+
+def coordinates(grid: Grid, frame: np.ndarray | None = None) -> list[np.ndarray]:
+    """x, y and z of every voxel: in patient space, or in the space that `frame` takes to patient space."""
+    indices = np.indices(grid.shape, dtype=np.float32, sparse=True)
+    affine = (grid.affine if frame is None else np.linalg.inv(frame) @ grid.affine).astype(np.float32)
+    return [row[0] * indices[0] + row[3] + row[1] * indices[1] + row[2] * indices[2] for row in affine[:3]]

@@ -1,0 +1,63 @@
+from dataclasses import replace
+from pathlib import Path
+
+from cavum.io.hounsfield import require_hounsfield
+from cavum.io.output import refuse_overwrite, write_json
+from cavum.io.scans import ScanOptions, read_scan
+from cavum.io.volumes import write_image
+from cavum.report.sinus.page import write_report
+from cavum.segment.model import Model
+from cavum.sinus.assess import assess
+from cavum.sinus.change import read_regions, with_change
+from cavum.sinus.result import Region, SinusResult
+from cavum.volume import Scan
+
+_FILES = ("result.json", "report.html", "airway.nii.gz", "sinuses.nii.gz")
+
+
+def sinus(
+    scan: str | Path | Scan,
+    output: str | Path | None = None,
+    *,
+    previous: str | Path | Scan | SinusResult | None = None,
+    model: str | Path | Model = "sinus",
+    options: ScanOptions | None = None,
+) -> SinusResult:
+    """Score the paranasal sinuses of a head CT, and write the report, the masks and the meshes to the folder `output`.
+
+    `previous` is an earlier scan of the same patient, its result, or its `result.json`: it adds the change per region.
+    """
+    if output is not None:
+        earlier_result = Path(previous, "result.json") if isinstance(previous, str | Path) else None
+        refuse_overwrite((Path(output, name) for name in _FILES), [scan, previous, earlier_result])
+    loaded = Model.load(model)
+    earlier = None if previous is None else _earlier_regions(previous, loaded)
+    image = read_scan(scan, options, job="sinus")
+    require_hounsfield(image)
+    result = assess(image, loaded)
+    if earlier is not None:
+        result = replace(result, findings=with_change(result.findings, earlier))
+    if output is not None:
+        write_views(result, Path(output))
+    return result
+
+
+def write_views(result: SinusResult, folder: Path) -> None:
+    """`result.json` and `report.html` of an earlier run go first, and the new `result.json` comes last."""
+    if folder.is_dir():
+        for name in _FILES[:2]:
+            (folder / name).unlink(missing_ok=True)
+    write_image(result.airway, folder / "airway.nii.gz")
+    write_image(result.sinuses, folder / "sinuses.nii.gz")
+    write_report(result, folder)
+    write_json(folder / "result.json", result.findings.document())
+
+
+def _earlier_regions(previous: str | Path | Scan | SinusResult, model: Model) -> dict[str, Region]:
+    if isinstance(previous, SinusResult):
+        return previous.findings.regions
+    if not isinstance(previous, Scan):
+        stored = Path(previous) if Path(previous).suffix.lower() == ".json" else Path(previous, "result.json")
+        if stored == Path(previous) or stored.is_file():
+            return read_regions(stored)
+    return sinus(previous, model=model).findings.regions

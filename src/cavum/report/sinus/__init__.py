@@ -1,0 +1,1 @@
+"""The sinus report and its meshes."""

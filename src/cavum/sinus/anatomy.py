@@ -1,0 +1,115 @@
+"""The ten cavities and the airway: the network's outputs, tidied and completed by rules of anatomy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from cavum.errors import SettingsError
+from cavum.segment import work_grid
+from cavum.segment.model import Model
+from cavum.segment.output import OUTSIDE, Output
+from cavum.segment.predict import predict
+from cavum.sinus.chambers import chambers
+from cavum.sinus.frontal import find_frontal
+from cavum.sinus.regions import ANTERIOR_ETHMOID, MAXILLARY, POSTERIOR_ETHMOID, SPHENOID
+from cavum.volume import Grid, Scan
+from cavum.volume.images import bounding_box
+from cavum.volume.orientation import reorient
+from cavum.volume.resample import resample_scan
+from cavum.volume.transforms import coordinates
+
+_FROM_NETWORK = np.array([0, MAXILLARY, MAXILLARY + 1, ANTERIOR_ETHMOID, ANTERIOR_ETHMOID + 1, SPHENOID, SPHENOID + 1])
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """`scan` is on the model's spacing, whatever the original's, so that one set of thresholds serves every scan.
+
+    `cavities` and `air` are `cavity_output` and `air_output` on its grid. `resolution_mm` is the original's coarseness
+    along each axis of that grid.
+    """
+
+    original: Scan
+    scan: Scan
+    pose: np.ndarray
+    resolution_mm: np.ndarray
+    cavity_output: Output
+    air_output: Output
+    cavities: np.ndarray
+    air: np.ndarray
+
+
+def find_anatomy(original: Scan, model: Model) -> Anatomy:
+    if "cavities" not in model.card.outputs:
+        raise SettingsError(f"The model {model.card.name} has no sinus cavities. Train it with the recipe `sinus`.")
+    prediction = predict(original, model)
+    scan, pose = prediction.scan, prediction.pose
+    assert pose is not None
+    frontal = find_frontal(original, pose)
+    if frontal is not None:
+        points = np.concatenate([scan.grid.corners_mm, frontal.grid.corners_mm])
+        scan = resample_scan(original, work_grid.around(reorient(original).grid, model.card.spacing_mm, pose, points))
+    grid = scan.grid
+
+    found = prediction.outputs["cavities"].moved_to(grid)
+    inside, label = found.inside, _FROM_NETWORK.astype(np.uint8)[found.label]
+    _drop_strays(inside, [label == MAXILLARY, label == MAXILLARY + 1, label >= ANTERIOR_ETHMOID], grid)
+    _one_name_per_chamber(inside, label, grid)
+    is_ethmoid = (label == ANTERIOR_ETHMOID) | (label == ANTERIOR_ETHMOID + 1)
+    _, y, z = coordinates(grid, pose)
+    label[is_ethmoid & _behind_basal_lamella(y, z)] += POSTERIOR_ETHMOID - ANTERIOR_ETHMOID
+    # In front of the brain and above the frontal recess, only the rules for the frontal sinus apply.
+    inside[is_ethmoid & (z > 44) & (y < -12)] = OUTSIDE
+    if frontal is not None:
+        frontal = frontal.moved_to(grid)
+        wins = (frontal.inside > 0) | (frontal.inside > np.maximum(inside, -4.5)) & (inside <= 0)
+        inside, label = np.where(wins, frontal.inside, inside), np.where(wins, frontal.label, label)
+    inside[~scan.in_view] = OUTSIDE
+    cavities = Output(inside, label, grid)
+
+    air = prediction.outputs["labels"].moved_to(grid)
+    return Anatomy(
+        original,
+        scan,
+        pose,
+        _resolution_mm(original, grid),
+        cavities,
+        air,
+        label * (inside > 0),
+        air.label * (air.inside > 0),
+    )
+
+
+def _behind_basal_lamella(y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """An approximation: the plane in which the lamella lies on the average head."""
+    return y > -8 + 0.3 * (30 - z)
+
+
+def _drop_strays(inside: np.ndarray, groups: list[np.ndarray], grid: Grid) -> None:
+    """Within each group, drop what is small beside its largest part and lies apart from it."""
+    for group in groups:
+        mask = group & (inside > 0)
+        if box := bounding_box(mask):
+            bridged = ndimage.maximum_filter(mask[box], np.rint(2.5 / grid.spacing_mm).astype(int) | 1)
+            parts, _ = ndimage.label(bridged)
+            voxels = np.bincount(parts[mask[box]])
+            inside[box][mask[box] & (voxels < 0.15 * voxels.max())[np.minimum(parts, len(voxels) - 1)]] = OUTSIDE
+
+
+def _one_name_per_chamber(inside: np.ndarray, label: np.ndarray, grid: Grid) -> None:
+    """The network wavers near a septum. A chamber behind the nose takes the name that most of it has."""
+    if box := bounding_box((inside > 0) & (label >= SPHENOID), margin=np.ceil(5 / grid.spacing_mm).astype(int)):
+        cavity, names = inside[box] > 0, label[box]
+        numbers = chambers(cavity, grid.crop(box), narrowing_mm=1.0)
+        votes = np.zeros((numbers.max() + 1, SPHENOID + 2))
+        np.add.at(votes, (numbers[cavity], names[cavity]), 1)
+        winners = np.where(votes.max(axis=1) > 0.7 * votes.sum(axis=1), votes.argmax(axis=1), 0)
+        renamed = cavity & (winners[numbers] > 0) & ((winners[numbers] >= SPHENOID) | (names >= SPHENOID))
+        names[renamed] = winners[numbers[renamed]]
+
+
+def _resolution_mm(original: Scan, grid: Grid) -> np.ndarray:
+    acquired = original.grid.spacing_mm
+    acquired[0] = max(acquired[0], original.slice_mm or 0)
+    return np.linalg.norm(grid.direction.T @ original.grid.direction * acquired, axis=1)

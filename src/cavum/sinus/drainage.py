@@ -1,0 +1,126 @@
+"""Whether each sinus can drain: the best air path through its natural opening, and through no other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from cavum.simulate.fields import blur
+from cavum.sinus.air_path import best_air_path
+from cavum.sinus.anatomy import Anatomy
+from cavum.sinus.atlas_space import block, side_pose
+from cavum.sinus.chambers import distance_mm
+from cavum.sinus.lund_mackay import Status
+from cavum.sinus.regions import FRONTAL, MAXILLARY, NASAL_AIR, SPHENOID
+from cavum.sinus.result import Drainage, as_point
+from cavum.volume import Grid
+from cavum.volume.resample import resample_scan
+from cavum.volume.transforms import coordinates
+
+THICKEST_SLICE_MM = 2.6
+"""Thicker slices blur a passage of 1 to 2 mm into its walls."""
+
+OPEN_BELOW_HU, BLOCKED_ABOVE_HU = -430, -300
+
+_OSTIUM_RADIUS_MM = 3.5
+
+
+@dataclass(frozen=True)
+class _Corridor:
+    allowed: np.ndarray
+    start: np.ndarray
+    goal: np.ndarray
+
+
+def _infundibulum(cavities: np.ndarray, nose: np.ndarray, grid: Grid) -> _Corridor | None:
+    """The natural ostium is the sinus's front, upper, inner corner, behind the tear duct.
+
+    The wall may be crossed only there, which rules out an accessory ostium, and the floor of the corridor rules out
+    the inferior meatus.
+    """
+    x, y, z = coordinates(grid)
+    sinus = cavities == MAXILLARY
+    corner = np.where(sinus & (y > -21) & (y < -5) & (z > 7) & (z < 20), 0.3 * z - x - 0.8 * y, -np.inf)
+    if not np.isfinite(corner.max()):
+        return None
+    tip = corner > corner.max() - 1
+    from_ostium_mm = np.sqrt(sum((axis - axis[tip].mean()) ** 2 for axis in (x, y, z)))
+    beyond_wall = (distance_mm(sinus, grid) > 2) & (x > 4) & (z > 5) & (z < 21) & (y > -23)
+    return _Corridor(
+        allowed=sinus | beyond_wall | (from_ostium_mm < _OSTIUM_RADIUS_MM),
+        start=ndimage.binary_erosion(sinus, iterations=2) & (from_ostium_mm > 5),
+        goal=nose & beyond_wall & (x < 11) & (z < 14),
+    )
+
+
+def _frontal_recess(cavities: np.ndarray, nose: np.ndarray, grid: Grid) -> _Corridor:
+    """Down from the floor of the sinus to the middle meatus, clear of the olfactory cleft beside the septum."""
+    x, _, z = coordinates(grid)
+    sinus = cavities == FRONTAL
+    return _Corridor(sinus | (x > 3), ndimage.binary_erosion(sinus, iterations=2), nose & (x > 4) & (z < 20))
+
+
+def _sphenoethmoidal_recess(cavities: np.ndarray, nose: np.ndarray, grid: Grid) -> _Corridor:
+    """Forward through the front wall, near the septum, and through no other sinus."""
+    sinus = cavities == SPHENOID
+    others = ndimage.binary_erosion((cavities > 0) & ~sinus)
+    return _Corridor(~others, ndimage.binary_erosion(sinus, iterations=3), nose & (distance_mm(sinus, grid) > 2.5))
+
+
+_ROUTES = {
+    "maxillary": (block((2, 25), (-25, -2), (3, 24), 0.5), _infundibulum),
+    "frontal": (block((0, 17), (-42, -10), (15, 50), 0.6), _frontal_recess),
+    "sphenoid": (block((0, 11), (-4, 24), (13, 36), 0.5), _sphenoethmoidal_recess),
+}
+DRAINED = tuple(_ROUTES)
+
+
+def find_drainage(anatomy: Anatomy, sinus: str, side: int, status: Status) -> Drainage:
+    """`status` is that of the sinus itself."""
+    if status in ("absent", "not_in_view", "indeterminate"):
+        return Drainage(status)
+    grid, route = _ROUTES[sinus]
+    placed = grid.moved(side_pose(anatomy.pose, side))
+    scan = resample_scan(anatomy.original, placed)
+    if scan.in_view.mean() < 0.9:
+        return Drainage("not_in_view")
+    if anatomy.resolution_mm.max() > THICKEST_SLICE_MM:
+        return Drainage("indeterminate")
+    cavities = anatomy.cavity_output.on(placed)
+    # This side's cavities take the right side's values; the other side's get one that no sinus has.
+    cavities = np.where((cavities - 1) % 2 == side, cavities - side, 2 * (cavities > 0)) * (cavities > 0)
+    corridor = route(cavities, anatomy.air_output.on(placed) == NASAL_AIR + side, grid)
+    if corridor is None or not corridor.start.any():
+        return Drainage("indeterminate")
+
+    hu = _with_walls_restored(np.where(scan.in_view, scan.array, 0), grid)
+    path = best_air_path(hu, corridor.allowed & scan.in_view, corridor.start, corridor.goal)
+    if path is None:
+        return Drainage("blocked")
+    points = placed.to_points(ndimage.uniform_filter1d(path.indices.astype(float), 5, axis=0, mode="nearest"))
+    return Drainage(
+        "open"
+        if path.densest_hu < OPEN_BELOW_HU
+        else "blocked"
+        if path.densest_hu > BLOCKED_ABOVE_HU
+        else "indeterminate",
+        tuple(map(as_point, points[np.unique(np.linspace(0, len(points) - 1, len(points) // 2 + 2).astype(int))])),
+        as_point(placed.to_points(path.indices[path.narrowest])),
+    )
+
+
+def _with_walls_restored(hu: np.ndarray, grid: Grid) -> np.ndarray:
+    """Blur leaves a narrow passage and a thin wall between two air spaces with about the same value.
+
+    Sharpening darkens the passage and brightens the wall; then whatever is denser than both of its opposite
+    neighbours, as a wall is, has that excess added again.
+    """
+    smooth = blur(hu, grid, 0.35)
+    padded, ridge = np.pad(smooth, 3, mode="edge"), np.zeros_like(smooth)
+    for step in ((0, 0, 3), (0, 3, 0), (3, 0, 0), (0, 2, 2), (0, 2, -2), (2, 0, 2), (2, 0, -2), (2, 2, 0), (2, -2, 0)):
+        before, after = (
+            padded[tuple(slice(3 + sign * s, 3 + sign * s + n) for s, n in zip(step, hu.shape, strict=True))]
+            for sign in (-1, 1)
+        )
+        ridge = np.maximum(ridge, smooth - np.maximum(before, after))
+    return smooth + 2 * (smooth - blur(smooth, grid, 1.0)) + ridge

@@ -1,0 +1,39 @@
+"""Which part of a cavity is not air, corrected for partial volume at the wall."""
+
+import numpy as np
+
+from cavum.simulate.fields import blur
+from cavum.sinus.chambers import distance_mm
+from cavum.volume import Grid, Scan
+from cavum.volume.images import bounding_box
+
+WINDOW_HU = (-500, 200)
+
+_HALF_AIR_HU = -480
+_WALL_HU = 450
+_HIGHEST_THRESHOLD_HU = -130
+
+
+def opacified(scan: Scan, cavity: np.ndarray, resolution_mm: np.ndarray) -> np.ndarray:
+    """The voxels of a cavity that hold anything but air, calcified or fungal content included.
+
+    A voxel near the wall records part of the wall: more, the thicker the slices. Its threshold lies midway between what
+    it would read in a clear and in a filled cavity. Voxels then vote with their neighbours, weighted by how little
+    wall they hold, so that the rim follows the content next to it and a speck counts for nothing.
+    """
+    result = np.zeros(cavity.shape, bool)
+    if box := bounding_box(cavity, margin=(2, 4, 4)):
+        grid, cavity, hu = scan.grid.crop(box), cavity[box], scan.array[box]
+        spread_mm = np.hypot(0.6, 0.4 * np.maximum(resolution_mm, grid.spacing_mm))
+        lumen = blur(cavity, grid, spread_mm) / np.maximum(blur(scan.in_view[box], grid, spread_mm), 0.1)
+        threshold_hu = np.minimum(lumen * _HALF_AIR_HU + (1 - lumen) * _WALL_HU, _HIGHEST_THRESHOLD_HU)
+        vote = np.clip((hu - threshold_hu) / 120, -1, 1) * cavity * lumen**2
+        result[box] = cavity & (blur(vote, grid, spread_mm) > 0)
+    return result
+
+
+def thickest_lining_mm(cavity: np.ndarray, tissue: np.ndarray, grid: Grid) -> float:
+    """The greatest depth below the wall that tissue reaches. The arrays must hold a margin around the cavity."""
+    if not tissue.any():
+        return 0.0
+    return float(distance_mm(~cavity, grid)[tissue].max())
