@@ -124,14 +124,24 @@ def _usual_width(text: str, delimiter: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
+def _header_index(rows: list[list[str]]) -> int:
+    """The first row that is about as full as the fullest, unless it holds numbers and so is already data."""
+    # The first column is left out of the count: titles stand there, and R and pandas leave its name blank.
+    counts = [sum(map(bool, row[1:])) for row in rows]
+    start = next((index for index, count in enumerate(counts) if count > 0.7 * max(counts)), 0)
+    numbers = sum(bool(re.fullmatch(r"[-+.,\d]*\d", cell)) for cell in rows[start])
+    if 3 * numbers > counts[start]:
+        return next((index for index in range(start) if counts[index] > 0.7 * max(counts[:start])), start)
+    return start
+
+
 def _tidy(source: str, numbered: list[tuple[int, list[str]]], delimiter: str, notes: list[str]) -> Table:
-    stripped = ((line, [unguard(cell).strip() for cell in row]) for line, row in numbered)
+    plain = ((line, map(unguard, row) if "'" in "".join(row) else row) for line, row in numbered)
+    stripped = ((line, list(map(str.strip, row))) for line, row in plain)
     filled = [(line, row) for line, row in stripped if any(row) and not re.fullmatch(r"sep=.?", "".join(row[:2]))]
     if not filled:
         raise InputError(f"{source} is empty. It needs a row of column names and a row for each case.")
-    # The first column is left out of the count: titles stand there, and R and pandas leave its name blank.
-    counts = [sum(map(bool, row[1:])) for _, row in filled[:_HEAD]]
-    start = next(index for index, count in enumerate(counts) if count > 0.7 * max(counts) or not max(counts))
+    start = _header_index([row for _, row in filled[:_HEAD]])
     header_line, names = filled[start]
     if start:
         notes = [*notes, f"{Path(source).name}: the header is line {header_line}; the text above it was passed over."]

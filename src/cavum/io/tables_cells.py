@@ -141,7 +141,7 @@ def _is_missing(text: str) -> bool:
 
 
 def _level_order(key: str) -> tuple[bool, float, str]:
-    return key not in _ABSENT, _readings(key).get(".", math.inf), key
+    return not (key in _ABSENT or key.startswith("no ")), _readings(key).get(".", math.inf), key
 
 
 def _readings(text: str) -> dict[str, float]:

@@ -43,7 +43,8 @@ def calibration(y: np.ndarray, risk: np.ndarray) -> Calibration:
     shift = np.zeros(1)
     maximise(np.ones((1, n)), np.arange(1), y, eta, shift)
     null = deviance(np.full(n, logit(y.mean())), y)
-    misfit = deviance(eta, y) - refitted
+    as_given = deviance(eta, y)
+    misfit = as_given - refitted
     variance = float((1 - 2 * risk) ** 2 @ (risk * (1 - risk)))
     z = float((y - risk) @ (1 - 2 * risk)) / math.sqrt(variance) if variance > 1e-20 else math.nan
     smooth = lowess(risk, y)
@@ -53,7 +54,7 @@ def calibration(y: np.ndarray, risk: np.ndarray) -> Calibration:
         intercept=intercept,
         slope=slope,
         intercept_at_slope_one=float(shift[0]),
-        nagelkerke_r2=math.expm1((refitted - null) / n) / math.expm1(-null / n),
+        nagelkerke_r2=math.expm1((as_given - null) / n) / math.expm1(-null / n),
         unreliability=Finding("Unreliability", misfit, math.exp(-max(misfit, 0) / 2), 2),
         spiegelhalter=Finding("Spiegelhalter", z, float(2 * ndtr(-abs(z)))),
         hosmer_lemeshow=hosmer_lemeshow(y, risk),

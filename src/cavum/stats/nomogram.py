@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cavum.stats.formula import Category, Formula, Term
+from cavum.stats.formula import Category, Formula, Term, Values, probability
 
 _RISKS = np.array([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
 
@@ -32,8 +32,11 @@ class Nomogram:
     points_at_risks: tuple[float, ...]
 
 
-def nomogram(formula: Formula, round_ranges: bool = True) -> Nomogram:
-    """Each number's axis covers its training range, widened to round ticks unless declined. Needs one term or more."""
+def nomogram(formula: Formula, training: Values, round_ranges: bool = True) -> Nomogram:
+    """Each number's axis covers its training range, widened to round ticks unless declined. Needs one term or more.
+
+    The scales of total points and risk cover the `training` cases.
+    """
     scales = [_scale(term, round_ranges) for term in formula.terms]
     rate = 100 / max(float(np.ptp(shares)) for _, shares in scales)
     axes = tuple(
@@ -41,16 +44,19 @@ def nomogram(formula: Formula, round_ranges: bool = True) -> Nomogram:
         for term, (ticks, shares) in zip(formula.terms, scales, strict=True)
     )
     at_zero = formula.intercept + sum(axis.lowest_log_odds for axis in axes)
-    totals = round_ticks(0, sum(max(axis.points) for axis in axes))
+    log_odds = formula.log_odds(training)
+    first, *_, last = round_ticks(log_odds.min(), log_odds.max())
+    totals = round_ticks(0, max(100, rate * (last - at_zero)) if len(axes) > 1 else 100)
+    first, last = max(first, at_zero), min(last, at_zero + totals[-1] / rate)
 
     def fitting(risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         points = rate * (np.log(risks / (1 - risks)) - at_zero)
-        inside = (points >= 0) & (points <= totals[-1])
+        inside = (points >= rate * (first - at_zero)) & (points <= rate * (last - at_zero))
         return risks[inside], points[inside]
 
     risks, points = fitting(_RISKS)
-    if len(risks) < 3:  # A weak model spans few of the usual risks.
-        low, high = 1 / (1 + np.exp(-at_zero - np.array([0, totals[-1]]) / rate))
+    if len(risks) < 3:  # A weak model, or a rare event, spans few of the usual risks.
+        low, high = probability(np.array([first, last]))
         finer = np.array(round_ticks(low, high))
         risks, points = fitting(finer[(finer > 0) & (finer < 1)])
     return Nomogram(axes, rate, at_zero, totals, tuple(risks.tolist()), tuple(points.tolist()))

@@ -38,8 +38,10 @@ def normality(values: np.ndarray, method: Normality) -> Finding:
         p = _lilliefors_p(distance, n)
     elif n < 100 and len(np.unique(values)) == n:
         p = stats.kstwo.sf(distance, n)
+    elif (scaled := math.sqrt(n) * distance) < 1:  # R stops at the series' first term here, which is within 4e-5.
+        p = 1 - math.sqrt(2 * math.pi) / scaled * math.exp(-(math.pi**2) / (8 * scaled**2))
     else:
-        p = special.kolmogorov(math.sqrt(n) * distance)
+        p = special.kolmogorov(scaled)
     return Finding(NAMES[method], distance, float(p))
 
 

@@ -59,7 +59,7 @@ def compare_categories(name: str, levels: tuple[str, ...], groups: Sequence[np.n
     if min(counts.shape) < 2:
         finding = _NO_TEST
     else:
-        finding = fisher_test(counts, 500_000) if expected_counts(counts).min() < 5 else chi_square(counts)
+        finding = fisher_test(counts, 5e6) if expected_counts(counts).min() < 5 else chi_square(counts)
     return Comparison(name, levels, False, _categories(np.concatenate(groups), len(levels)), summaries, finding)
 
 

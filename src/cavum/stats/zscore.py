@@ -3,6 +3,7 @@
 import numpy as np
 
 from cavum.compiled import kernel
+from cavum.errors import UnsuitableError
 
 
 def standardised_columns(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -14,6 +15,8 @@ def standardised_columns(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     columns[0], columns[1:] = 1.0, x.T
     mean, sd = np.empty(x.shape[1]), np.empty(x.shape[1])
     _standardise(columns[1:], mean, sd)
+    if not np.isfinite(mean).all():
+        raise UnsuitableError("The features hold missing or infinite values. Impute them first.")
     return columns, mean, sd
 
 

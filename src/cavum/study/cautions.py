@@ -30,6 +30,8 @@ def warnings_of(study: StudyResult) -> Iterator[str]:
 def notes_of(study: StudyResult) -> Iterator[str]:
     protocol, roles, cases, radiomics = study.protocol, study.roles, study.dataset.cases, study.radiomics
     yield from study.dataset.notes
+    if named := [column.name for column in study.dataset.columns if column.doubt == "name"]:
+        yield f"Not used, as their names mark them as ids, splits or folds: {listing(named, 30)}."
     if protocol.balanced and (roles.split or roles.folds):
         yield f"Balanced sampling was skipped: the column '{roles.split or roles.folds}' decides who is in training."
     if radiomics is None:
@@ -103,6 +105,8 @@ def _about_model(model: ModelResult, study: StudyResult) -> Iterator[str]:
     if parameters and model.auc_cv < 0.6:
         yield f"In nested cross-validation {the_model} is little better than chance (AUC {model.auc_cv:.2f})."
     if not isinstance(fit, RegressionFit):
+        if fit.lasso and fit.lasso.max_features and 0 < fit.lasso.index_ == len(fit.lasso.curve_.mean) - 1:
+            yield "The LASSO's lambda is the last of its path. A larger `lasso_max_features` may give a better model."
         if study.signature and study.signature.lowest_icc is not None:
             iccs = zip(model.features, study.signature.lowest_icc, strict=True)
             if weak := [name for name, value in iccs if not value > study.protocol.icc_limit]:

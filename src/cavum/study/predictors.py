@@ -27,7 +27,7 @@ class Predictor:
     """Empty for a number."""
     held_out: str = ""
     """Why the column is not used."""
-    doubt: Literal["", "giveaway", "sparse", "text", "split"] = ""
+    doubt: Literal["", "giveaway", "sparse", "text", "split", "name"] = ""
     """The kind of reason, where it calls for the user's decision."""
     auc: float = 0.5
     """Of the column alone on the training rows, in whichever direction is higher."""
@@ -45,7 +45,7 @@ def judge_column(cells: Cells, y: np.ndarray, parts: Parts) -> Predictor:
     if (keys and keys <= _SPLIT_VALUES) or len(keys & _SPLIT_VALUES) > 1:
         return Predictor(name, group, held_out="its values mark it as a split", doubt="split")
     if not included and group != "ct" and (part := _bookkeeping_by_name(name)):
-        return Predictor(name, group, held_out=f"its name marks it as {part}")
+        return Predictor(name, group, held_out=f"its name marks it as {part}", doubt="name")
     two_codes = few and keys <= {NO, YES, "2"} and len(keys) <= 2
     mostly_numbers = numeric == 1 or (numeric >= 0.7 and not 0 < len(levels) <= 5)
     if mostly_numbers and not two_codes and name not in parts.categorical:

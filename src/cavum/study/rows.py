@@ -152,7 +152,7 @@ def _named_cohorts(cells: Cells, external: tuple[str, ...]) -> np.ndarray:
     for needed in (TRAIN, *external):
         if category_key(needed) not in keys:
             raise InputError(
-                f"{cells.table.source}, column '{cells.name}' never says '{needed}'; it says {listing(cells.levels())}. "
+                f"{cells.table.source}, column '{cells.name}' never says '{needed}', only {listing(cells.levels())}. "
                 "Write train or test in it, and name each external cohort with --external."
             )
     return np.array([names.get(key, "") for key in keys], dtype=object)

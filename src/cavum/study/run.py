@@ -64,7 +64,7 @@ def run_study(table: Table, clinical: Table | None, roles: Roles, protocol: Prot
         baselines=baselines(dataset, protocol),
         signature=signature(radiomics, dataset, protocol) if isinstance(radiomics, RadiomicsFit) else None,
         model=model,
-        nomogram=nomogram(model.corrected_formula) if model.formula.terms else None,
+        nomogram=nomogram(model.corrected_formula, training) if model.formula.terms else None,
     )
     passed_over = (*table.notes, *(clinical.notes if clinical else ()))
     return replace(study, warnings=tuple(warnings_of(study)), notes=(*passed_over, *notes_of(study)))

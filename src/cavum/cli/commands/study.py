@@ -86,7 +86,7 @@ def study(
     for model in result.models.values():
         test = "" if model.auc_test is None else f"test {model.auc_test:.3f}, "
         typer.echo(
-            f"{model.label} model, {len(model.features)} predictors. AUC: {test}nested cross-validation "
+            f"{model.label} model, {len(model.fit.formula.terms)} predictors. AUC: {test}nested cross-validation "
             f"{model.auc_cv:.3f}, training {model.auc_train:.3f} (optimistic)"
         )
     for reason, ids in result.dataset.rows.left_out.items():

@@ -24,7 +24,7 @@ MODEL_LINES: dict[str, dict[str, Any]] = {
     "combined": {"color": "#D55E00", "linestyle": "-"},
 }
 OUTCOME_COLOURS = "#56B4E9", "#D55E00"
-GUIDE: dict[str, Any] = {"color": "#8a8a8a", "linewidth": 0.7, "linestyle": ":"}
+GUIDE: dict[str, Any] = {"color": "#666666", "linewidth": 0.8, "linestyle": ":"}
 
 _STYLE = {
     "font.family": "sans-serif",
@@ -43,6 +43,8 @@ _STYLE = {
     "legend.fontsize": 7,
     "legend.title_fontsize": 7,
     "legend.frameon": False,
+    "figure.constrained_layout.hspace": 0.06,
+    "figure.constrained_layout.wspace": 0.05,
     "lines.linewidth": 1.3,
     "text.parse_math": False,  # A dollar sign in a column's name stays one.
     "svg.fonttype": "none",  # Text stays editable.
@@ -87,7 +89,7 @@ def panels(titles: list[str], height: float = 3.3, columns: int = 2, width: floa
     figure = Figure((width * columns, height * rows), layout="constrained")
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(titles))]
     for index, (panel, title) in enumerate(zip(axes, titles, strict=True)):
-        panel.set_title(f"{chr(ord('A') + index % 26)}  {title}" if len(titles) > 1 else title)
+        panel.set_title(f"({chr(ord('A') + index % 26)}) {title}" if len(titles) > 1 else title)
     return figure, axes
 
 

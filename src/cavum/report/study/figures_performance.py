@@ -5,10 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cavum.report.study.canvas import GUIDE, MODEL_LINES, Drawing, model_line, panels, shortened
-from cavum.report.study.wording import cohort_title, number, outcome_titles
+from cavum.report.study.wording import judged_title, number, outcome_titles
 from cavum.study.evaluation import CohortResult
 from cavum.study.result import StudyResult
-from cavum.study.rows import TRAIN
 
 _UNIT = -0.02, 1.02
 _BOXED = {"frameon": True, "framealpha": 0.85, "edgecolor": "none", "alignment": "left"}
@@ -78,7 +77,7 @@ def decision_curve(study: StudyResult) -> Drawing:
 def confusion(study: StudyResult) -> Drawing | None:
     judged = [cohort for cohort in study.cohorts.values() if any(p.confusion for p in cohort.performance.values())]
     shown = [
-        (f"{study.models[name].label}\n{shortened(_title(cohort.name), 24)}", found.confusion)
+        (f"{study.models[name].label}\n{shortened(judged_title(cohort.name), 24)}", found.confusion)
         for cohort in judged
         for name, found in cohort.performance.items()
         if found.confusion
@@ -125,11 +124,9 @@ def nested_auc(study: StudyResult) -> Drawing:
     )
 
 
-def _title(cohort: str) -> str:
-    return cohort_title(cohort) + (" (optimistic)" if cohort == TRAIN else "")
-
-
 def _cohort_panels(study: StudyResult) -> tuple[Figure, list[tuple[Axes, CohortResult]]]:
     cohorts = [cohort for cohort in study.cohorts.values() if cohort.performance]
-    figure, axes = panels([f"{shortened(_title(cohort.name), 28)}, n = {len(cohort.y)}" for cohort in cohorts], 3.5)
+    figure, axes = panels(
+        [f"{shortened(judged_title(cohort.name), 28)}, n = {len(cohort.y)}" for cohort in cohorts], 3.5
+    )
     return figure, list(zip(axes, cohorts, strict=True))

@@ -4,6 +4,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from cavum.report.study.canvas import FULL_WIDTH, OUTCOME_COLOURS, Drawing, panels, shortened
 from cavum.report.study.wording import cohort_title, outcome_titles, p_value
@@ -51,19 +53,25 @@ def spearman(study: StudyResult) -> Drawing | None:
     names = study.models["radiomics"].features
     shown = np.sort(np.argsort(-np.abs(study.signature.weights_per_sd))[:_MOST_CORRELATED])
     rho, count = study.signature.spearman[np.ix_(shown, shown)], len(shown)
-    figure = Figure((FULL_WIDTH, min(3.7, 1.0 + 0.4 * count)), layout="compressed")
-    axes = figure.add_subplot(aspect="equal")
+    labels, size = [f"{shortened(names[j])} ({i + 1})" for i, j in enumerate(shown)], 7 if count <= 14 else 6
+    # Placed by hand, in inches: a layout engine clips long labels beside a square axes.
+    font = FontProperties(size=size)
+    left = 0.2 + max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels) / 72
+    side = min(0.5 + 0.33 * count, 3.3, FULL_WIDTH - left - 0.85)
+    width, height = left + side + 0.85, side + 0.4
+    figure = Figure((width, height))
+    axes = figure.add_axes((left / width, 0.3 / height, side / width, side / height))
+    bar = figure.add_axes(((left + side + 0.1) / width, 0.3 / height, 0.11 / width, side / height))
     mesh = axes.pcolormesh(rho, cmap="RdBu_r", vmin=-1, vmax=1, edgecolors="white", linewidth=0.3)
-    size = 7 if count <= 14 else 6
     axes.set_xticks(np.arange(count) + 0.5, [str(i + 1) for i in range(count)], size=size, rotation=90 * (count > 16))
-    axes.set_yticks(np.arange(count) + 0.5, [f"{shortened(names[j])}  {i + 1}" for i, j in enumerate(shown)], size=size)
+    axes.set_yticks(np.arange(count) + 0.5, labels, size=size)
     for (row, column), value in np.ndenumerate(rho) if count <= 9 else ():
         colour = "white" if abs(value) > 0.6 else "black"
         axes.text(column + 0.5, row + 0.5, f"{value:z.2f}", ha="center", va="center", size=6, color=colour)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    figure.colorbar(mesh, label="Spearman's rank correlation", ticks=[-1, -0.5, 0, 0.5, 1], aspect=28, pad=0.03)
+    figure.colorbar(mesh, bar, label="Spearman's rho", ticks=[-1, -0.5, 0, 0.5, 1])
     which = "selected features" if count == len(names) else f"{count} selected features of greatest weight"
     return Drawing(figure, f"Correlations between the {which}, in the training cohort.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cavum.report.study.sheet import Row, Sheet, Shown, shown_p
-from cavum.report.study.wording import cohort_title, number
+from cavum.report.study.wording import cohort_title, judged_title, number
 from cavum.study.evaluation import Performance
 from cavum.study.result import ModelResult, StudyResult
 from cavum.study.rows import TRAIN
@@ -26,7 +26,7 @@ def performance_tables(study: StudyResult) -> Iterator[tuple[str, Sheet]]:
     )
     yield "auc", Sheet("Area under the ROC curve", [_headline(model, study) for model in study.models.values()], note)
     each: list[tuple[Row, ModelResult, Performance]] = [
-        ({"Cohort": cohort_title(cohort.name), "Model": study.models[name].label}, study.models[name], found)
+        ({"Cohort": judged_title(cohort.name), "Model": study.models[name].label}, study.models[name], found)
         for cohort in study.cohorts.values()
         for name, found in cohort.performance.items()
     ]
@@ -112,7 +112,7 @@ def _delong(study: StudyResult) -> Iterator[Row]:
     for cohort in study.cohorts.values():
         for pair in cohort.comparisons:
             yield {
-                "Cohort": cohort_title(cohort.name),
+                "Cohort": judged_title(cohort.name),
                 "Models": f"{study.models[pair.first].label} vs {study.models[pair.second].label}",
                 "Test": pair.finding.test,
                 "Difference in AUC": Shown(pair.difference.value, pair.difference.limits),
