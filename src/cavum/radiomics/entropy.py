@@ -9,7 +9,7 @@ from cavum.compiled import kernel
 _SMALL = np.arange(1024) * np.log2(np.maximum(np.arange(1024), 1))
 
 
-@kernel
+@kernel(_nrt=False)
 def count_log(count: float) -> float:
     """count x log2(count), and 0 for 0. Most cells of a texture matrix hold a small whole number."""
     whole = np.int64(count)

@@ -9,8 +9,8 @@ from cavum.compiled import kernel
 from cavum.errors import SettingsError
 from cavum.radiomics.settings import MAX_LEVELS
 
-_BLOCK = 64  # Spans are whole blocks, so that a vectorised loop has no remainder.
-SPAN = 16 * _BLOCK
+BLOCK = 64  # Spans are whole blocks, so that a vectorised loop has no remainder.
+SPAN = 16 * BLOCK
 
 
 class Layout:
@@ -25,7 +25,7 @@ class Layout:
         margin = [min(reach, n - 1) for n in inside.shape]
         depth, height, width = (n + 2 * extra for n, extra in zip(inside.shape, margin, strict=True))
         self.strides = np.array([height * width, width, 1])
-        self.size = depth * height * width + _BLOCK
+        self.size = depth * height * width + BLOCK
         first = int(self.strides @ margin)
         self.voxels, self.spans = _positions(inside, np.count_nonzero(inside), first, height * width, width)
 
@@ -40,13 +40,13 @@ def _positions(inside: np.ndarray, count: int, first: int, plane: int, row: int)
             for x in range(inside.shape[2]):
                 voxels[np.uintp(n)] = start + x
                 n += inside[z, y, x]
-    spans = np.empty((min(count, voxels[count - 1] // _BLOCK + 1), 3), np.int64)
+    spans = np.empty((min(count, voxels[count - 1] // BLOCK + 1), 3), np.int64)
     found = n = 0
     while n < count:
         start = stop = np.int64(voxels[n])
-        while n < count and voxels[n] < stop + _BLOCK and stop - start < SPAN:
-            stop += _BLOCK
-            n = min(n + _BLOCK, count)
+        while n < count and voxels[n] < stop + BLOCK and stop - start < SPAN:
+            stop += BLOCK
+            n = min(n + BLOCK, count)
             while voxels[n - 1] >= stop:
                 n -= 1
         spans[found, 0], spans[found, 1], spans[found, 2] = start, stop, n
@@ -72,13 +72,13 @@ def discretise(values: np.ndarray, edges: np.ndarray, layout: Layout) -> Levels:
 def edges_by_width(low: float, high: float, width: float, origin: float | None) -> np.ndarray:
     """From `origin`, or else from the multiple of the width at or below the lowest value."""
     first = low - low % width if origin is None else origin
-    if not (high - first) / width < MAX_LEVELS:
+    if not (high - first) / width < MAX_LEVELS or high + width == high:
         raise SettingsError(
             f"A binWidth of {width:g} cuts values from {first:g} to {high:g} into {(high - first) / width:.3g} grey "
             f"levels, and the limit is {MAX_LEVELS}. Choose a wider bin, a binCount or a resegmentRange."
         )
-    edges = np.append(np.arange(first, high + 2 * width, width), math.inf)
-    edges[0] = min(first, low)
+    edges = np.arange(first, high + 2 * width, width, np.float64)
+    edges[0], edges[-1] = min(first, low), math.inf
     return edges
 
 
@@ -97,7 +97,8 @@ def _fill(values: np.ndarray, edges: np.ndarray, voxels: np.ndarray, volume: np.
     tallies = np.zeros((len(edges), 4), np.int64)  # Four in turn: an increment waits for the last one in its cell.
     for n in range(len(values)):
         value = values[n]
-        below = np.int64(min((value - first) * per_unit, last))
+        guess = (value - first) * per_unit
+        below = np.int64(guess if guess < last else last)
         while below and value < edges[np.uintp(below)]:
             below -= 1
         while value >= edges[np.uintp(below + 1)]:

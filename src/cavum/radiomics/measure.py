@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,7 +63,8 @@ class Measurer:
             edges = _edges(low, high, stored.dtype, bounds[0], settings)
         except SettingsError as error:
             raise SettingsError(f"In the {prefix} image: {error}") from None
-        levels = discretise(stored.astype(np.float64, copy=False), edges, self.layout)
+        values = stored.astype(np.float64, copy=False)
+        levels = discretise(values, edges, self.layout)
         flat_axis = self.prepared.canvas.flat_axis(settings)
         large = len(stored) > _SPLIT_ABOVE_VOXELS
 
@@ -77,7 +79,9 @@ class Measurer:
         offered: dict[tuple[str, ...], Callable[[], Families | None]] = {
             ("peak",): peaks,
             ("glszm", "gldzm"): zones,
-            ("firstorder",): lambda: {"firstorder": first_order(stored, levels.counts, voxel_mm3, settings)},
+            ("firstorder",): lambda: {
+                "firstorder": first_order(values, (low, high), levels.counts, voxel_mm3, settings)
+            },
             ("gldm", "ngtdm"): lambda: neighbourhood_features(levels, settings, flat_axis),
             ("histogram",): lambda: {"histogram": histogram(levels.counts)},
             ("ivh",): lambda: {"ivh": ivh_features(stored, bounds, settings)},
@@ -88,7 +92,7 @@ class Measurer:
         )
         if directions:
             tasks += directions.tasks(min(2 * workers.threads, 13) if large and workers.threads > 1 else 1)
-        found = {family: values for part in workers.gather(tasks, large) for family, values in (part or {}).items()}
+        found = {family: own for part in workers.gather(tasks, large) for family, own in (part or {}).items()}
         return _named(prefix, found | (directions.features() if directions else {}), settings)
 
     def _depths(self, flat_axis: int | None) -> np.ndarray:
@@ -133,10 +137,14 @@ def _edges(low: float, high: float, dtype: np.dtype, lower_bound: float | None, 
 
 
 def _named(prefix: str, found: Families, settings: Settings) -> dict[str, float]:
-    synonyms = catalogue.GLCM_SYNONYMS
-    return {
-        f"{prefix}_{family}_{name}": found[family][synonyms.get(name, name)]
-        for family, names in settings.features.items()
-        if family in found
-        for name in names
-    }
+    named: dict[str, float] = {}
+    for family, names in settings.features.items():
+        if family in found:
+            columns, sources = _columns(prefix, family, names)
+            named.update(zip(columns, map(found[family].__getitem__, sources), strict=True))
+    return named
+
+
+@lru_cache(maxsize=1024)
+def _columns(prefix: str, family: str, names: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    return [f"{prefix}_{family}_{name}" for name in names], [catalogue.GLCM_SYNONYMS.get(name, name) for name in names]

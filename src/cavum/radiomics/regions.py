@@ -19,6 +19,8 @@ from cavum.radiomics.workers import Workers
 from cavum.volume import Box, Grid, LabelMap
 from cavum.volume.images import bounding_box
 
+MAX_EXTENT = 20_000  # A run's length plus a grey level has to fit in 15 bits.
+
 Labels = Sequence[int | str] | Literal["all", "first"]
 """Values or segment names; every label; or PyRadiomics' choice, which is 1 unless the mask has just one other."""
 
@@ -39,6 +41,8 @@ class Region:
         return cls(np.ascontiguousarray(inside[tight]), placed(tight, box), grid)
 
     def check(self, settings: Settings, stage: str = "") -> Self:
+        if max(self.inside.shape) > MAX_EXTENT:
+            raise UnsuitableError(f"The region is longer than the limit of {MAX_EXTENT} voxels{stage}. Resample it.")
         count, extended = np.count_nonzero(self.inside), sum(n > 1 for n in self.inside.shape)
         if count == 1:
             raise UnsuitableError(f"The region is a single voxel{stage}. Draw a larger one.")
@@ -75,12 +79,12 @@ def choose_regions(
     transform: Transform | None = None,
 ) -> list[Choice]:
     """Regions lie on `grid`, unless they are to be resampled as PyRadiomics does it: from the mask's own grid."""
-    boxes: dict[int, Box | None] = {}
+    filled: dict[int, tuple[Box, np.ndarray]] = {}
     if isinstance(mask, LabelMap) and mask.array.dtype.kind in "bui" and _coincide(mask.grid, grid, settings):
         # The usual case in a loop over loaded images: the mask is read once, and nothing of its size is made.
         layer = replace(mask, grid=grid)
-        box = boxes[id(layer)] = _filled_box(layer.array, workers)
-        values = _values(layer.crop(box)) if box else []
+        filled[id(layer)] = _filled_part(layer.array, workers)
+        values = _values(filled[id(layer)][1])
         segments = [Segment(layer.names.get(value), value, layer) for value in sorted({*values, *layer.names})]
     else:
         segments = _read(mask if isinstance(mask, LabelMap) else Path(mask), grid, settings, by_index, transform)
@@ -97,10 +101,10 @@ def choose_regions(
             if segment.cut_off:
                 raise UnsuitableError("Part of the region lies outside the scan. Check that the two belong together.")
             layer, empty = segment.layer, f"Label {segment.value} has no voxel on the scan. Draw it, or leave it out."
-            if id(layer) not in boxes:
-                boxes[id(layer)] = _filled_box(layer.array, workers)
-            box = boxes[id(layer)] or (slice(0, 1),) * 3
-            region = Region.around(layer.array[box] == segment.value, box, layer.grid, empty)
+            if id(layer) not in filled:
+                filled[id(layer)] = _filled_part(layer.array, workers)
+            box, part = filled[id(layer)]
+            region = Region.around(part == segment.value, box, layer.grid, empty)
             choices.append(Choice(segment.value, segment.name, region, layer))
         except UnsuitableError as error:
             choices.append(Choice(segment.value, segment.name, error) if segment else Choice(key, None, error))
@@ -131,22 +135,23 @@ def _coincide(one: Grid, other: Grid, settings: Settings) -> bool:
     return max(apart_mm / other.spacing_mm[2], np.abs(one.direction - other.direction).max()) <= tolerance
 
 
-def _filled_box(array: np.ndarray, workers: Workers) -> Box | None:
-    """`bounding_box`, after narrowing to the filled slices and rows at the speed of memory."""
+def _filled_part(array: np.ndarray, workers: Workers) -> tuple[Box, np.ndarray]:
+    """The bounding box and a copy of it. The filled slices are found first, at the speed of memory."""
     bits = array.view(f"u{array.itemsize}")
-    parts = np.array_split(bits, workers.threads)
-    planes = np.concatenate(workers.gather([partial(part.max, axis=(1, 2)) for part in parts], array.nbytes > 1 << 23))
-    if not len(slices := np.flatnonzero(planes)):
-        return None
-    depth = slice(int(slices[0]), int(slices[-1]) + 1)
-    _, *across = bounding_box(bits[depth].max(axis=0, keepdims=True) > 0) or ()
-    return depth, *across
+    parts = np.array_split(bits, workers.threads if array.nbytes > 1 << 23 else 1)
+    slices = np.flatnonzero(np.concatenate(workers.gather([partial(part.max, axis=(1, 2)) for part in parts])))
+    box: Box = (slice(0, 1),) * 3
+    if len(slices):
+        depth = slice(int(slices[0]), int(slices[-1]) + 1)
+        box = depth, *(bounding_box(bits[depth].max(axis=0, keepdims=True) > 0) or box)[1:]
+    return box, array[box].copy()
 
 
-def _values(crop: LabelMap) -> list[int]:
-    highest = int(crop.array.max())
-    single = np.count_nonzero(crop.array == highest) == np.count_nonzero(crop.array)
-    return [highest] if single and highest else label_values(crop)
+def _values(part: np.ndarray) -> list[int]:
+    highest = int(part.max())
+    if highest and np.count_nonzero(part == highest) == np.count_nonzero(part):
+        return [highest]
+    return label_values(LabelMap(part, Grid.build(part.shape)))
 
 
 def _find(segments: list[Segment], key: int | str, channel: int) -> Segment | None:

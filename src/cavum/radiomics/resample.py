@@ -73,6 +73,10 @@ def _by_corners(canvas: Canvas, region: Region, new: np.ndarray, settings: Setti
     grid = grid_of(mask)
 
     source = widened(canvas.grid.box_around(grid.corners_mm), _REACH, canvas.grid.shape)
+    # So does a scan of integers, where a sample that is whole but for rounding may be truncated, if that is cheap.
+    affordable = 1 << 22 if settings.interpolator == "sitkBSpline" else 1 << 26
+    if canvas.array.dtype.kind != "f" and not canvas.standardising and math.prod(_ends(source)[1]) <= affordable:
+        source = _whole(_ends(source)[1].tolist())
     resampler.SetInterpolator(getattr(sitk, settings.interpolator))
     image = sitk.GetArrayFromImage(resampler.Execute(to_itk(canvas.take(source), canvas.grid.crop(source))))
     inside = sitk.GetArrayViewFromImage(mask) > 0

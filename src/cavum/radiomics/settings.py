@@ -194,7 +194,7 @@ class Settings:
         return {name: listed or catalogue.default_features(name, self.convention) for name, listed in classes.items()}
 
     def wants(self, *classes: str) -> bool:
-        return any(name in self.features for name in classes)
+        return not self.features.keys().isdisjoint(classes)
 
     def _check_together(self) -> None:
         if not self.features or not (self.image_types or self.wants(*catalogue.SHAPE_CLASSES)):

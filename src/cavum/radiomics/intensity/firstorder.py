@@ -6,12 +6,15 @@ import numpy as np
 
 from cavum.compiled import kernel
 from cavum.radiomics.entropy import entropy
+from cavum.radiomics.intensity.quantiles import quantiles
 from cavum.radiomics.settings import Settings
 
 
-def first_order(values: np.ndarray, counts: np.ndarray, voxel_mm3: float, settings: Settings) -> dict[str, float]:
+def first_order(
+    values: np.ndarray, extremes: tuple[float, float], counts: np.ndarray, voxel_mm3: float, settings: Settings
+) -> dict[str, float]:
     """`counts` are the voxels per grey level."""
-    found = _statistics(values, counts, settings.convention == "ibsi")
+    found = _statistics(values, *extremes, counts, settings.convention == "ibsi")
     mean_square = found["Variance"] + (found["Mean"] + settings.voxel_array_shift) ** 2
     found["Energy"] = mean_square * len(values)
     found["TotalEnergy"] = found["Energy"] * voxel_mm3
@@ -22,7 +25,8 @@ def first_order(values: np.ndarray, counts: np.ndarray, voxel_mm3: float, settin
 
 def histogram(counts: np.ndarray) -> dict[str, float]:
     """Of several modes, the one nearest the mean counts, and of two such the lower."""
-    found = _statistics(np.repeat(np.arange(len(counts), dtype=np.float32), counts.astype(np.intp)), counts, True)
+    levels = np.repeat(np.arange(float(len(counts))), counts.astype(np.intp))
+    found = _statistics(levels, levels.item(0), levels.item(-1), counts, True)
     modes = np.flatnonzero(counts == counts.max())
     gradient = np.gradient(counts[1:]) if len(counts) > 2 else np.zeros(1)
     return found | {
@@ -34,16 +38,12 @@ def histogram(counts: np.ndarray) -> dict[str, float]:
     }
 
 
-def _statistics(values: np.ndarray, counts: np.ndarray, excess_kurtosis: bool) -> dict[str, float]:
-    mean = float(values.astype(np.float64, copy=False).sum()) / len(values)
-    # NumPy sorts 32-bit numbers fastest.
-    ordered = values.astype(np.float32 if np.can_cast(values.dtype, np.float32) else np.float64)
-    ordered.sort()
-    ordered = ordered.astype(np.float64, copy=False)
-    p10, p25, median, p75, p90 = (_quantile(ordered, share) for share in (0.1, 0.25, 0.5, 0.75, 0.9))
-    middle = ordered[ordered.searchsorted(p10) : ordered.searchsorted(p90, "right")]
-    deviation, variance, third, fourth = _moments(ordered, mean)
-    lowest, highest = ordered.item(0), ordered.item(-1)
+def _statistics(
+    values: np.ndarray, lowest: float, highest: float, counts: np.ndarray, excess_kurtosis: bool
+) -> dict[str, float]:
+    mean = float(values.sum()) / len(values)
+    p10, p25, median, p75, p90 = quantiles(values, lowest, highest, (0.1, 0.25, 0.5, 0.75, 0.9))
+    deviation, variance, third, fourth, from_median, robust = _moments(values, mean, median, p10, p90)
     return {
         "Mean": mean,
         "Variance": variance,
@@ -57,31 +57,35 @@ def _statistics(values: np.ndarray, counts: np.ndarray, excess_kurtosis: bool) -
         "InterquartileRange": p75 - p25,
         "Range": highest - lowest,
         "MeanAbsoluteDeviation": deviation,
-        "RobustMeanAbsoluteDeviation": _moments(middle, middle.sum() / len(middle))[0] if len(middle) else math.nan,
-        "MedianAbsoluteDeviation": _moments(ordered, median)[0],
+        "RobustMeanAbsoluteDeviation": robust,
+        "MedianAbsoluteDeviation": from_median,
         "CoefficientOfVariation": math.sqrt(variance) / mean if mean else math.nan,
         "QuartileCoefficientOfDispersion": (p75 - p25) / (p75 + p25) if p75 + p25 else math.nan,
         "Entropy": entropy(counts),
-        "Uniformity": float(np.square(counts).sum()) / len(values) ** 2,
+        "Uniformity": float(counts.dot(counts)) / len(values) ** 2,
     }
 
 
-def _quantile(ordered: np.ndarray, share: float) -> float:
-    """Linear between ranks, rounded as `numpy.quantile` rounds: that decides which values lie within a percentile."""
-    rank, part = divmod((len(ordered) - 1) * share, 1)
-    below, above = ordered.item(int(rank)), ordered.item(min(int(rank) + 1, len(ordered) - 1))
-    return below + (above - below) * part if part < 0.5 else above - (above - below) * (1 - part)
-
-
 @kernel(fastmath={"reassoc", "nsz"})
-def _moments(values: np.ndarray, centre: float) -> tuple[float, float, float, float]:
-    """The mean absolute distance from `centre`, and the second to fourth moments about it."""
-    absolute = second = third = fourth = 0.0
+def _moments(values: np.ndarray, mean: float, median: float, low: float, high: float) -> tuple[float, ...]:
+    """The first four absolute or central moments, the mean distance from the median, and the robust deviation.
+
+    The last is the mean absolute deviation of the values from `low` to `high`, around their own mean.
+    """
+    absolute = second = third = fourth = from_median = inner = inner_sum = robust = 0.0
     for n in range(len(values)):
-        away = values[n] - centre
+        away = values[n] - mean
         square = away * away
         absolute += abs(away)
         second += square
         third += square * away
         fourth += square * square
-    return absolute / len(values), second / len(values), third / len(values), fourth / len(values)
+        from_median += abs(values[n] - median)
+        kept = 1.0 if (values[n] >= low) & (values[n] <= high) else 0.0
+        inner += kept
+        inner_sum += kept * away
+    inner_mean = mean + inner_sum / inner
+    for n in range(len(values)):
+        robust += abs(values[n] - inner_mean) if (values[n] >= low) & (values[n] <= high) else 0.0
+    count = len(values)
+    return absolute / count, second / count, third / count, fourth / count, from_median / count, robust / inner

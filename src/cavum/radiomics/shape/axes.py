@@ -23,19 +23,28 @@ def axis_lengths(inside: np.ndarray, spacing_mm: np.ndarray, sample: bool) -> li
 @kernel
 def _moments(inside: np.ndarray) -> np.ndarray:
     """The sum of v v' over the voxels, with v = (1, z, y, x)."""
+    depth, height, width = inside.shape
     sums = np.zeros((4, 4), np.int64)
-    for z in range(inside.shape[0]):
-        for y in range(inside.shape[1]):
-            count = along = squares = 0
-            for x in range(inside.shape[2]):
-                here = np.int64(inside[z, y, x])
-                count += here
-                along += x & -here
-                squares += x * x & -here
+    # Three projections hold every product of two coordinates, and cost one vectorised addition each.
+    across_z, across_y = np.zeros((height, width), np.uint32), np.zeros((depth, width), np.uint32)
+    for z in range(depth):
+        for y in range(height):
+            count = 0
+            for x in range(width):
+                across_z[y, x] += inside[z, y, x]
+                across_y[z, x] += inside[z, y, x]
+                count += inside[z, y, x]
             row = (1, z, y)
             for i in range(3):
                 for j in range(3):
                     sums[i, j] += count * row[i] * row[j]
-                sums[i, 3] = sums[3, i] = sums[i, 3] + along * row[i]
-            sums[3, 3] += squares
+    for x in range(width):
+        for z in range(depth):
+            sums[3, 0] += across_y[z, x] * x
+            sums[3, 1] += across_y[z, x] * x * z
+            sums[3, 3] += across_y[z, x] * x * x
+        for y in range(height):
+            sums[3, 2] += across_z[y, x] * x * y
+    for i in range(3):
+        sums[i, 3] = sums[3, i]
     return sums

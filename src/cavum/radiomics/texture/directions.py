@@ -1,4 +1,4 @@
-"""GLCM and GLRLM, direction by direction: one sweep over the region counts the pairs and the runs of a direction."""
+"""GLCM and GLRLM, direction by direction, then averaged or merged."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +13,7 @@ from cavum.radiomics.texture.emphases import COUNT, emphases, emphases_of
 from cavum.radiomics.texture.glcm import glcm_features
 from cavum.radiomics.texture.glrlm import has_line, run_matrix
 from cavum.radiomics.texture.steps import forward_steps
+from cavum.radiomics.texture.sweep import sweep
 
 _NORMS = {"manhattan": 1, "euclidean": 2, "infinity": np.inf}
 
@@ -22,12 +23,12 @@ class Directions:
 
     def __init__(self, levels: Levels, settings: Settings, spacing_mm: np.ndarray, flat_axis: int | None) -> None:
         self.layout, self.settings, self.spacing_mm = levels.layout, settings, spacing_mm
-        distances = (settings.distances if settings.wants("glcm") else ()) + (1,) * settings.wants("glrlm")
-        self.steps = forward_steps(self.layout.inside.shape, distances, flat_axis)
+        paired, runs = settings.distances if settings.wants("glcm") else (), settings.wants("glrlm")
+        self.steps = forward_steps(self.layout.inside.shape, paired + (1,) * runs, flat_axis)
         self.offsets = self.steps @ self.layout.strides
-        lengths = np.abs(self.steps).max(axis=1).tolist()
-        self.for_pairs = np.array([settings.wants("glcm") and n in settings.distances for n in lengths], bool)
-        self.for_runs = np.array([settings.wants("glrlm") and n == 1 for n in lengths], bool)
+        lengths = [max(map(abs, step)) for step in self.steps.tolist()]
+        self.for_pairs = np.array([n in paired for n in lengths], bool)
+        self.for_runs = np.array([runs and n == 1 for n in lengths], bool)
         self.volume, self.counts, self.grey = _without_gaps(levels)
         self.longest = max(self.layout.inside.shape)
         self.pairs = np.full((len(lengths), len(catalogue.GLCM)), np.nan)
@@ -37,9 +38,10 @@ class Directions:
     def tasks(self, parts: int) -> list[Callable[[], None]]:
         if self.settings.weighting_norm:
             return [self._merge]
-        shared = self.volume, self.layout.voxels, self.counts, self.grey, self.longest, self.settings.symmetrical_glcm
+        symmetric = self.settings.symmetrical_glcm
+        region = self.volume, self.layout.voxels, self.layout.spans, self.counts, self.grey, self.longest
         each = self.offsets, self.for_pairs, self.for_runs, self.pairs, self.runs, self.touching
-        return [partial(_each_direction, *shared, *each, first, parts) for first in range(parts)]
+        return [partial(_each_direction, *region, symmetric, *each, first, parts) for first in range(parts)]
 
     def features(self) -> dict[str, dict[str, float]]:
         """Means over the directions that have a value."""
@@ -62,7 +64,7 @@ class Directions:
         covered = 0.0
         for n, step in enumerate(self.steps):
             step_mm = np.linalg.norm(step * self.spacing_mm, _NORMS[norm]) if norm in _NORMS else None
-            touching = _sweep(self.volume, self.layout.voxels, self.offsets[n], lengths, table)
+            touching = sweep(self.volume, self.layout.voxels, self.layout.spans, self.offsets[n], lengths, table)
             if self.for_pairs[n]:
                 pairs += table * (1.0 if step_mm is None else np.exp(-(step_mm**2)))
             if self.for_runs[n] and (
@@ -88,33 +90,10 @@ def _without_gaps(levels: Levels) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @kernel
-def _sweep(volume: np.ndarray, voxels: np.ndarray, offset: int, lengths: np.ndarray, table: np.ndarray) -> bool:
-    """Count each voxel once, in the row of its level, and say whether any two voxels are `offset` apart.
-
-    The column is the level of the voxel behind it, 0 for none. If the two levels are equal, the column is instead
-    len(table) - 1 plus the number of voxels that are behind it in its run.
-    """
-    size, width = table.shape
-    cells = table.reshape(table.size)
-    for n in range(len(cells)):
-        cells[n] = 0
-    for n in range(len(voxels)):
-        here = np.int64(voxels[n])
-        level, behind = np.int64(volume[np.uintp(here)]), np.int64(volume[np.uintp(here - offset)])
-        same = ((level ^ behind) - 1) >> 63  # All ones or all zeros: a branch here could not be predicted.
-        length = (np.int64(lengths[np.uintp(here - offset)]) + 1) & same
-        lengths[np.uintp(here)] = length
-        cells[np.uintp(level * width + behind + ((size - 1 - behind) & same) + length)] += 1
-    alone = 0
-    for level in range(size):
-        alone += table[level, 0]
-    return alone < len(voxels)
-
-
-@kernel
 def _each_direction(
     volume: np.ndarray,
     voxels: np.ndarray,
+    spans: np.ndarray,
     counts: np.ndarray,
     grey: np.ndarray,
     longest: int,
@@ -134,7 +113,7 @@ def _each_direction(
     for n in range(longest):
         sizes[n] = n + 1
     for n in range(first, len(offsets), stride):
-        touching[n] = _sweep(volume, voxels, offsets[n], lengths, table)
+        touching[n] = sweep(volume, voxels, spans, offsets[n], lengths, table)
         if for_pairs[n]:
             glcm_features(table, grey, symmetric, pairs[n])
         if for_runs[n]:
@@ -142,7 +121,15 @@ def _each_direction(
             emphases(matrix, grey, sizes[: matrix.shape[1]], float(len(voxels)), runs[n])
 
 
+@kernel
 def _column_means(rows: np.ndarray) -> np.ndarray:
-    known = rows == rows
-    with np.errstate(invalid="ignore"):
-        return rows.sum(axis=0, where=known) / known.sum(axis=0)
+    """Leaving out NaN."""
+    means = np.empty(rows.shape[1])
+    for column in range(len(means)):
+        total = known = 0.0
+        for row in range(len(rows)):
+            if not np.isnan(rows[row, column]):
+                total += rows[row, column]
+                known += 1
+        means[column] = total / known
+    return means

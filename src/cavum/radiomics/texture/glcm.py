@@ -102,7 +102,7 @@ def glcm_features(table: np.ndarray, grey: np.ndarray, symmetric: bool, out: np.
             differences[np.uintp(abs(grey[i] - grey[j]))] += count
             cell = 2 * count if symmetric and i == j else count
             squares += count * cell
-            largest = max(largest, cell)
+            largest = cell if cell > largest else largest
             count_logs += count_log(count)
         px[i] = row
         total += row

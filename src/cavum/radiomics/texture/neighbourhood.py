@@ -13,8 +13,9 @@ from cavum.radiomics.texture.steps import forward_steps
 def neighbourhood_features(levels: Levels, settings: Settings, flat_axis: int | None) -> dict[str, dict[str, float]]:
     layout, size = levels.layout, len(levels.counts)
     offsets = forward_steps(layout.inside.shape, settings.distances, flat_axis) @ layout.strides
+    totals = np.empty(SPAN, np.uint16 if 2 * len(offsets) * size < 1 << 16 else np.uint32)  # Narrower is faster.
     dependence, differences = _survey(
-        levels.volume, layout.voxels, layout.spans, offsets, min(settings.gldm_a, size), size
+        levels.volume, layout.voxels, layout.spans, offsets, min(settings.gldm_a, size), size, totals
     )
     voxels = len(layout.voxels)
     dependence = dependence.astype(np.float64)
@@ -27,17 +28,22 @@ def neighbourhood_features(levels: Levels, settings: Settings, flat_axis: int | 
 
 @kernel
 def _survey(
-    volume: np.ndarray, voxels: np.ndarray, spans: np.ndarray, offsets: np.ndarray, tolerance: int, size: int
+    volume: np.ndarray,
+    voxels: np.ndarray,
+    spans: np.ndarray,
+    offsets: np.ndarray,
+    tolerance: int,
+    size: int,
+    totals: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Voxels by level and by the number of neighbours within `tolerance` levels; and their differences.
 
     Cell [level, k] of the second table sums k x |level - the neighbours' mean| over the voxels with k neighbours,
-    which keeps it a whole number. Its column 0 counts the voxels with none.
+    which keeps it a whole number. Its column 0 counts the voxels with none. `totals` is room for a span.
     """
     dependence = np.zeros((size, 2 * len(offsets) + 1), np.int64)
     differences = np.zeros((size, 2 * len(offsets) + 1), np.int64)
-    totals, present, alike = np.empty(SPAN, np.uint32), np.empty(SPAN, np.uint16), np.empty(SPAN, np.uint16)
-    below, window = np.uint16(tolerance), np.uint16(2 * tolerance)
+    present, alike = np.empty(SPAN, np.uint16), np.empty(SPAN, np.uint16)
     done = 0
     for span in range(len(spans)):
         start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
@@ -46,20 +52,23 @@ def _survey(
         for k in range(len(offsets)):
             ahead, behind = start + offsets[k], start - offsets[k]
             for n in range(length):
-                lowest = np.uint16(volume[np.uintp(start + n)] - below)
+                level = volume[np.uintp(start + n)]
                 one, two = volume[np.uintp(ahead + n)], volume[np.uintp(behind + n)]
+                totals[n] += one + two
                 present[n] += np.uint16(one != 0) + np.uint16(two != 0)
-                alike[n] += np.uint16((one != 0) & (np.uint16(one - lowest) <= window)) + np.uint16(
-                    (two != 0) & (np.uint16(two - lowest) <= window)
-                )
-            for n in range(length):
-                totals[n] += np.uint16(volume[np.uintp(ahead + n)] + volume[np.uintp(behind + n)])
+                alike[n] += np.uint16(one == level) + np.uint16(two == level)
+            for offset in (ahead, behind):
+                for n in range(length if tolerance else 0):
+                    other = volume[np.uintp(offset + n)]
+                    alike[n] += (other != 0) & (0 < abs(np.int64(other) - volume[np.uintp(start + n)]) <= tolerance)
+        for n in range(length):
+            difference = np.int32(np.int32(volume[np.uintp(start + n)]) * np.int32(present[n]) - np.int32(totals[n]))
+            totals[n] = abs(difference) + (present[n] == 0)
         for voxel in range(done, spans[span, 2]):
             here = voxels[np.uintp(voxel)]
             level, at = volume[here], np.uintp(here - start)
             dependence[level, alike[at]] += 1
-            difference = abs(np.int64(level) * np.int64(present[at]) - np.int64(totals[at]))
-            differences[level, present[at]] += difference + (present[at] == 0)
+            differences[level, present[at]] += totals[at]
         done = spans[span, 2]
     return dependence, differences
 

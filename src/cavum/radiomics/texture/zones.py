@@ -89,23 +89,38 @@ def _label(
     pieces = np.empty(len(volume), np.uint32)
     parents, sizes = np.empty(len(voxels) + 1, np.uint32), np.empty(len(voxels) + 1, np.uint32)
     grey = np.empty(len(voxels) + 1, np.uint16)
-    fresh = 0
+    forks = np.empty(len(voxels) + 1, np.uint32)
+    sources = np.empty(len(voxels), np.uint32)
+    fresh = forked = 0
+    # Three short loops, since in one the processor would wait on every store whose address it does not know yet.
     for n in range(len(voxels)):
         here = voxels[n]
         bits = np.int64(links[here])
-        # Set up a new piece in any case. A voxel without links finds it by the step of zero, and so keeps it.
-        pieces[here] = parents[np.uintp(fresh)] = fresh
-        sizes[np.uintp(fresh)], grey[np.uintp(fresh)] = 0, volume[here]
+        pieces[here] = fresh  # A voxel without links starts a piece: it finds this number by the step of zero.
+        grey[np.uintp(fresh)] = volume[here]
         fresh += bits == 0
-        piece = pieces[np.uintp(here - offsets[_LOWEST_BIT[np.uintp(bits)]])]
-        pieces[here] = piece
-        sizes[piece] += 1
-        bits &= bits - 1
-        while bits:
-            other = pieces[np.uintp(here - offsets[_LOWEST_BIT[np.uintp(bits)]])]
-            one, two = _root(parents, piece), _root(parents, other)
-            parents[max(one, two)] = min(one, two)
-            bits &= bits - 1
+        sources[n] = here - offsets[_LOWEST_BIT[np.uintp(bits)]]
+        forks[np.uintp(forked)] = here
+        forked += bits & (bits - 1) != 0
+    for n in range(len(voxels)):
+        pieces[voxels[n]] = sources[n] = pieces[sources[n]]
+    for n in range(fresh):
+        parents[n], sizes[n] = n, 0
+    for n in range(len(voxels)):
+        sizes[sources[n]] += 1
+    while forked:  # Each round joins one more link of every voxel that has one.
+        remaining = 0
+        for n in range(forked):
+            here = forks[n]
+            bits = links[here] = links[here] & (links[here] - 1)
+            one = parents[parents[pieces[here]]]
+            two = parents[parents[pieces[np.uintp(here - offsets[_LOWEST_BIT[np.uintp(bits)]])]]]
+            if one != two:
+                one, two = _root(parents, one), _root(parents, two)
+                parents[one] = parents[two] = one if one < two else two
+            forks[np.uintp(remaining)] = here
+            remaining += bits & (bits - 1) != 0
+        forked = remaining
     zones = 0
     for n in range(fresh):  # A parent comes before its pieces, so it holds its zone's number by now.
         if parents[n] == n:
@@ -122,7 +137,7 @@ def _tabulate(grey: np.ndarray, sizes: np.ndarray, rows: int) -> tuple[np.ndarra
     """Zones by level and size, with a column only for the sizes that occur, and those sizes."""
     largest = 0
     for n in range(len(sizes)):
-        largest = max(largest, sizes[n])
+        largest = sizes[n] if sizes[n] > largest else largest
     columns = np.zeros(largest + 1, np.uint32)
     occurring = np.empty(len(sizes))
     found = 0
