@@ -88,10 +88,8 @@ def _findings(anatomy: Anatomy, tissue: np.ndarray, model: Model) -> Findings:
 
 def _complex(drainage: Drainage) -> Region:
     if drainage.patency in ("open", "blocked"):
-        return Region("measured", lund_mackay=2 * (drainage.patency == "blocked"), centre_mm=drainage.narrowest_mm)
-    return Region(
-        "not_in_view" if drainage.patency == "not_in_view" else "indeterminate", centre_mm=drainage.narrowest_mm
-    )
+        return Region("measured", lund_mackay=2 * (drainage.patency == "blocked"), centre_mm=drainage.ostium_mm)
+    return Region("not_in_view" if drainage.patency == "not_in_view" else "indeterminate", centre_mm=drainage.ostium_mm)
 
 
 def _with_air_restored(scan: Scan) -> Scan:

@@ -35,8 +35,6 @@ def cavity_status(anatomy: Anatomy, sinus: str, side: int, mask: np.ndarray, box
         # Only these two fail to form with any frequency; then bone, and neither air nor a void, takes their place.
         may_be_absent = sinus in ("frontal", "sphenoid") and _is_solid(core, sinus)
         return "absent" if may_be_absent else "indeterminate"
-    if in_view < 0.1:
-        return "not_in_view"
     return "cut_off" if in_view < 0.7 or is_cut(anatomy, mask, box) else "measured"
 
 

@@ -11,7 +11,7 @@ from cavum.sinus.anatomy import Anatomy
 from cavum.sinus.atlas_space import block, side_pose
 from cavum.sinus.chambers import distance_mm
 from cavum.sinus.lund_mackay import Status
-from cavum.sinus.regions import FRONTAL, MAXILLARY, NASAL_AIR, SPHENOID
+from cavum.sinus.regions import FRONTAL, MAXILLARY, NASAL_AIR, SINUSES, SPHENOID
 from cavum.sinus.result import Drainage, as_point
 from cavum.volume import Grid
 from cavum.volume.resample import resample_scan
@@ -105,6 +105,7 @@ def find_drainage(anatomy: Anatomy, sinus: str, side: int, status: Status) -> Dr
         if path.densest_hu > BLOCKED_ABOVE_HU
         else "indeterminate",
         tuple(map(as_point, points[np.unique(np.linspace(0, len(points) - 1, len(points) // 2 + 2).astype(int))])),
+        as_point(points[np.flatnonzero(cavities[tuple(path.indices.T)] == 1 + 2 * SINUSES.index(sinus))[-1]]),
         as_point(placed.to_points(path.indices[path.narrowest])),
     )
 

@@ -41,10 +41,11 @@ class AirVolume:
 
 @dataclass(frozen=True)
 class Drainage:
-    """The best air path from a sinus to the nose, in LPS mm, and the point on it that is nearest to being closed."""
+    """The best air path from a sinus to the nose, where it leaves the sinus, and where it is nearest to closed."""
 
     patency: Patency
     path_mm: tuple[Point, ...] = ()
+    ostium_mm: Point | None = None
     narrowest_mm: Point | None = None
 
 
