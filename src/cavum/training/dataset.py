@@ -12,6 +12,7 @@ from cavum.io.hounsfield import require_hounsfield
 from cavum.io.masks import read_mask
 from cavum.io.scans import read_scan
 from cavum.io.tables import read_table
+from cavum.training.aocr import aocr_cases, aocr_split_file
 from cavum.training.recipe import Corrections
 from cavum.volume import LabelMap, Scan
 from cavum.volume.orientation import reorient
@@ -42,6 +43,8 @@ class Case:
 def find_cases(folder: Path, validation_share: float, seed: int) -> list[Case]:
     """The cases for training and validation. Those that `split.csv` calls test are left out, and never opened."""
     layout = next((pair for pair in _LAYOUTS if all((folder / part).is_dir() for part in pair)), None)
+    if layout is None and (split_file := aocr_split_file(folder)):
+        return [Case(*case) for case in aocr_cases(folder, split_file)]
     if layout is None:
         raise InputError(
             f"{folder} is not a data set: it needs the folders images and labels, or imagesTr and labelsTr."
