@@ -79,6 +79,7 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
         ("case,age\n", "t.csv", "no rows"),
         ("case,age,age\n1,2,3\n", "t.csv", "several columns are named age"),
         (CLEAN + "009,41,5,x\n", "t.csv", "line 4 has 4 cells"),
+        ("case,age,crp\n1,41,5,3,5\n2,30,1,2,2\n", "t.csv", "line 2 has 5 cells"),
         (CLEAN + "009,4", "t.csv", "line 4 has 2 cells"),
         (CLEAN + '009,4,"open\n', "t.csv", "quotation marks"),
         (CLEAN.encode("cp1252"), "t.csv", "not UTF-8"),
@@ -131,6 +132,7 @@ def test_spellings_of_a_category_are_one_level(tmp_path):
     cells = column(tmp_path, ["Yes", "yes", "yes", "1", "TRUE", "no", "0.0", "no", "n/a"])
     assert cells.levels() == ("no", "yes")
     np.testing.assert_array_equal(cells.codes(cells.levels())[0], [1, 1, 1, 1, 1, 0, 0, 0, np.nan])
+    assert column(tmp_path, ["d\u00e9fect", "d\u00e9fect", "De\u0301fect."]).levels() == ("d\u00e9fect",)
     assert column(tmp_path, ["+", "-", "++"]).levels() == ("-", "+", "++")
     assert column(tmp_path, ["mild", "None", "-"]).levels() == ("None", "mild")
 

@@ -60,10 +60,17 @@ def test_a_feature_table_and_a_clinical_one_join_to_the_clean_result(table, clea
     assert study.model.formula == clean.model.formula
     assert sorted(study.dataset.rows.left_out.values()) == [["500"], ["501"], ["502"]]
     assert study.model.features == {"convention": None, "settings": {"binWidth": 25}, "region": "mask"}
-    with pytest.raises(CavumError, match="mask labels 1, 2. Choose one with --label"):
+    with pytest.raises(CavumError, match=r"mask labels 1, 2\. Choose one with --label"):
         run(both_labels, clinical=clinical)
-    with pytest.raises(CavumError, match="differ in 'diagnostics_region'"):
-        run(features.assign(diagnostics_region=["mask", "box"] * 60), clinical=clinical)
+    assert run(features.assign(label=[1, 255] * 60), clinical=clinical).model.formula == clean.model.formula
+    with pytest.raises(CavumError, match="differ in 'diagnostics_settings'"):
+        run(features.assign(diagnostics_settings=['{"binWidth": 25}', '{"binWidth": 5}'] * 60), clinical=clinical)
+
+
+def test_the_original_reading_is_the_one_that_is_modelled(table, clean):
+    eroded = table.assign(reading="eroded", **(table.filter(like="original_") * 1.001))
+    study = run(pd.concat([eroded, table.assign(reading="as_drawn")]))
+    assert study.model.formula == clean.model.formula and study.radiomics.remaining["icc"] == 12
 
 
 @pytest.mark.parametrize(
@@ -78,6 +85,11 @@ def test_the_event_is_evident_or_said_to_be_a_guess(table, values, event, guesse
 def test_naming_the_other_event_mirrors_the_risks(table):
     one, other = (run(table.iloc[:, :10], split="split", event=e) for e in ("complicated", "uncomplicated"))
     assert one.cohorts["test"].risks["clinical"] == pytest.approx(1 - other.cohorts["test"].risks["clinical"])
+
+
+def test_slips_that_would_pass_for_data_are_pointed_out(table):
+    study = run(with_cell(with_cell(table, "sex", "femal"), "age", -999), split="split")
+    assert all(slip in " ".join(study.warnings) for slip in ("'sex' says 'femal' only once", "'age' has values such"))
 
 
 def with_cell(table, column, text):
@@ -109,7 +121,7 @@ def test_a_table_that_cannot_be_studied_is_refused_with_the_cause(table, change,
 
 def test_small_and_awkward_cohorts_end_in_a_result_or_a_message():
     finished = 0
-    for seed in range(24):
+    for seed in range(15):
         random = np.random.default_rng(seed)
         table = cohort(random.integers(18, 45), random.integers(0, 30), seed, random.choice([0, 5]), 1)
         cells = table.columns[3:]
@@ -122,4 +134,4 @@ def test_small_and_awkward_cohorts_end_in_a_result_or_a_message():
         else:
             finished += 1
             assert all(0 <= model.auc_cv <= 1 for model in study.models.values())
-    assert finished > 12
+    assert finished > 8

@@ -55,6 +55,11 @@ def test_what_the_model_cannot_know_is_refused_by_name(table, tmp_path, lines, c
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_features_of_another_region_are_flagged(table):
+    risks = api.predict(MODEL, table(HEADER + ",diagnostics_region", "1,0.5,40,no,mask", "1,0.5,40,no,box")).risks
+    assert risks.flags == ((), ("the region is 'box', and the model's was 'mask'",))
+
+
 def test_an_unseen_category_is_imputed_on_request(table):
     risks = api.predict(MODEL, table(HEADER, "1,0.5,40,maybe"), unseen_as_missing=True).risks
     assert risks.probability == pytest.approx([0.2]) and risks.flags == (("stranding is 'maybe' and was imputed",),)

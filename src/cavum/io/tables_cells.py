@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -125,9 +126,10 @@ def take_rows(columns: Columns, rows: np.ndarray) -> Columns:
 
 def category_key(text: str) -> str:
     """The same for yes, Yes, TRUE, 1 and 1.0."""
-    folded = " ".join(text.casefold().split())
-    found = _readings(folded)
-    return f"{next(iter(found.values())):.15g}" if found else _SYNONYMS.get(folded, folded)
+    if found := _readings(text.strip()):
+        return f"{next(iter(found.values())):.15g}"
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".\0")
+    return _SYNONYMS.get(folded, folded)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

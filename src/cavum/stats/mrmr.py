@@ -22,7 +22,7 @@ def mrmr(x: np.ndarray, y: np.ndarray, count: int, relevance: Relevance = "pears
         pairs = [np.sort(column[y == 0]).searchsorted(column[y == 1]).sum() for column in x.T]
         relevant = _information(2 * np.array(pairs) / ((y == 0).sum() * (y == 1).sum()) - 1)
     redundant = relevant.copy()
-    free = columns.any(axis=1)
+    free = np.count_nonzero(columns, axis=1) > 0
     chosen, scores = [], []
     for step in range(1, min(count, free.sum()) + 1):
         score = np.where(free, relevant - (redundant / step if step > 1 else 0), -np.inf)

@@ -32,13 +32,17 @@ def apply_model(model: RiskModel, columns: Columns, unseen_as_missing: bool = Fa
         raise InputError(f"{source} lacks columns that the model needs: {listing(lacking, 60)}. Add them.")
     for name, stated in provenance(columns).items():
         trained = model.features[name]
-        if trained is not None and (others := [value for value in stated if value != trained]):
+        if trained is not None and name != "region" and (others := [value for value in stated if value != trained]):
             raise UnsuitableError(
                 f"{source}: the features were made with the {name} {others[0]}, and the model's with {trained}. "
                 "Extract them again as the model's were."
             )
     values = {term.name: _read(term, columns[term.name], unseen_as_missing) for term in inputs} or {"": np.zeros(count)}
     flags: list[list[str]] = [[] for _ in range(count)]
+    if (region := model.features["region"]) and "diagnostics_region" in columns:
+        for row, text in enumerate(columns["diagnostics_region"].texts):
+            if text and text != region:  # Only a name: it may be the same organ.
+                flags[row].append(f"the region is '{text}', and the model's was '{region}'")
     for term in inputs:
         column = values[term.name]
         for row in np.flatnonzero(np.isnan(column)):

@@ -31,13 +31,15 @@ def notes_of(study: StudyResult) -> Iterator[str]:
     protocol, roles, cases, radiomics = study.protocol, study.roles, study.dataset.cases, study.radiomics
     yield from study.dataset.notes
     if named := [column.name for column in study.dataset.columns if column.doubt == "name"]:
-        yield f"Not used, as their names mark them as ids, splits or folds: {listing(named, 30)}."
+        yield f"Not used, as their names mark them as ids, dates, splits or folds: {listing(named, 30)}."
     if protocol.balanced and (roles.split or roles.folds):
         yield f"Balanced sampling was skipped: the column '{roles.split or roles.folds}' decides who is in training."
     if radiomics is None:
         yield "The radiomics model was skipped: the table has no usable radiomics features."
     elif not radiomics.agreement:
         yield f"The ICC step was skipped: no repeated reading covers {FEWEST_REREAD} training cases."
+    else:
+        yield f"The repeated readings {listing(study.dataset.rows.rereads)} were used for the ICCs only."
     if protocol.ct_signs == "rival" and "ct" not in study.models:
         yield "The CT model and its comparison with radiomics were skipped: no usable CT signs were named with --ct."
     if not cases.names("clinical", "ct"):
@@ -74,7 +76,7 @@ def _about_columns(study: StudyResult) -> Iterator[str]:
     if sparse := [column.name for column in columns if column.doubt == "sparse"]:
         yield f"Held out as over half missing, until named with --include: {listing(sparse, 30)}."
     if odd := [column.name for column in columns if column.doubt == "text"]:
-        yield f"Held out as ids, dates or free text: {listing(odd, 30)}. Numbers must stand without units."
+        yield f"Held out as ids, dates, free text or numbers with units: {listing(odd, 30)}. See also --include."
     if not study.roles.split and (splits := [c.name for c in columns if c.doubt == "split"]):
         yield f"'{splits[0]}' looks like a split, and was not used. To use it, add --split {splits[0]}."
     strong = [f"{p.name} (AUC {p.auc:.2f})" for p in cases.predictors.values() if p.auc > _SUSPECT_AUC[p.group]]
@@ -84,6 +86,9 @@ def _about_columns(study: StudyResult) -> Iterator[str]:
             "does not follow from the outcome; if it does, use --exclude."
         )
     for name in cases.names("clinical", "ct"):
+        levels, known = cases.predictors[name].levels, cases[name][~np.isnan(cases[name])]
+        if lone := [repr(level) for code, level in enumerate(levels) if (known == code).sum() == 1]:
+            yield f"'{name}' says {listing(lone)} only once. If that is a slip, correct it; if not, consider merging."
         coded = np.isin(cases[name], _CODES_FOR_MISSING)
         rest = cases[name][~coded & ~np.isnan(cases[name])]
         if coded.any() and len(rest) and np.abs(cases[name][coded]).max() > 3 * np.abs(rest).max():

@@ -42,7 +42,7 @@ def build_dataset(joined: Joined, roles: Roles, protocol: Protocol) -> Dataset:
     parts = assign_parts(joined, roles)
     columns, notes = joined.columns, []
     radiomics = [name for name, group in parts.candidates.items() if group == "radiomics"]
-    chosen = [name for name in radiomics if re.search(protocol.feature_pattern, name)]
+    chosen = [name for name in radiomics if re.search(protocol.feature_pattern, name, re.IGNORECASE)]
     if radiomics and not chosen:
         notes.append("No radiomics feature has a name that the protocol asks for, so all of them were used.")
     elif len(chosen) < len(radiomics):
@@ -99,13 +99,11 @@ def _provenance(columns: Columns, rows: Rows, parts: Parts, warnings: list[str])
     stating = {name: columns[name] for name, part in parts.bookkeeping.items() if part == "provenance"}
     trained = provenance(take_rows(stating, rows.positions[rows.cohorts == TRAIN]))
     for name, values in provenance(take_rows(stating, rows.positions)).items():
-        if len(trained[name]) > 1:
+        if len(trained[name]) > 1 and name != "region":  # One organ may be label 1 in some masks and 255 in others.
             raise UnsuitableError(
                 f"{stating[f'diagnostics_{name}'].table.source}: the training rows differ in 'diagnostics_{name}', so "
                 "their features are not comparable. Extract them all in the same way."
             )
         if len(values) > 1:
-            warnings.append(
-                f"Some rows outside training differ in 'diagnostics_{name}': their features may not compare."
-            )
-    return {name: values[0] if values else None for name, values in trained.items()}
+            warnings.append(f"The rows differ in 'diagnostics_{name}', so their features may not be comparable.")
+    return {name: values[0] if len(values) == 1 else None for name, values in trained.items()}

@@ -106,6 +106,8 @@ def _bookkeeping_by_name(name: str) -> str:
     words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
     if _ID_WORDS.intersection(words) or name == "#" or re.fullmatch(_ID_NAMES, "".join(words)):
         return "an id"
+    if {"date", "datum", "dob"}.intersection(words):
+        return "a date"
     return (
         "a split or folds" if {"fold", "split"} & set(words[:1]) or re.fullmatch(_SPLIT_NAMES, "".join(words)) else ""
     )

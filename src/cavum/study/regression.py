@@ -83,5 +83,7 @@ def _weighted(term: Term, coefficients: np.ndarray, cases: Cases) -> Term:
     if not isinstance(term, Category):
         return replace(term, weight=float(coefficients[0]))
     # Inside a fold a rare level may be absent. It then counts as missing.
-    seen = dict(zip(np.unique(term.value(cases)).tolist(), [0.0, *coefficients.tolist()], strict=True))
+    seen: dict[int, float] = dict(
+        zip(np.unique(term.value(cases)).tolist(), [0.0, *coefficients.tolist()], strict=True)
+    )
     return replace(term, weights=tuple(seen.get(level, seen[term.fill]) for level in range(len(term.levels))))

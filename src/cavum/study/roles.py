@@ -13,9 +13,18 @@ from cavum.io.tables_join import PATIENT_NAMES, Joined, column_named
 Group = Literal["radiomics", "ct", "clinical"]
 
 _RADIOMICS = re.compile(
-    r"(^|_)(firstorder|glcm|glrlm|glszm|gldm|ngtdm|gldzm|ngldm)_|(^|_)original_shape(2d)?_|^(wavelet|log.sigma)[-._]",
+    r"(^|[_. ])(firstorder|glcm|glrlm|glszm|gldm|ngtdm|gldzm|ngldm|original.shape(2d)?)[_. ]"
+    r"|^(wavelet|log.sigma)[-_. ]",
     re.IGNORECASE,
 )
+_EXTRACTION = {
+    "label": "mask label",
+    "reading": "repeated readings",
+    "status": "status of the extraction",
+    "message": "status of the extraction",
+    "image": "file name",
+    "mask": "file name",
+}
 
 
 @dataclass(frozen=True)
@@ -64,16 +73,15 @@ def assign_parts(joined: Joined, roles: Roles) -> Parts:
     if roles.external and not roles.split:
         raise SettingsError("--external names a value of the split column. Name that column with --split.")
     ct, radiomics, included = (_matching(columns, names) for names in (roles.ct, roles.radiomics, roles.include))
-    radiomics |= {name for name in columns if _RADIOMICS.search(name) and not name.startswith("diagnostics_")}
-    from_extraction = bool(radiomics) or "diagnostics_settings" in columns
+    provenance = [name for name in columns if name.casefold().startswith(("diagnostics_", "diagnostics "))]
+    radiomics |= set(filter(_RADIOMICS.search, columns))
     claimed = {roles.outcome, *ct, *included}
-    label, reading, status = (
-        name if from_extraction and name in columns and name not in claimed else None
-        for name in ("label", "reading", "status")
-    )
-    found = {joined.id_column: "id", label: "mask label", reading: "reading", status: "status of the extraction"}
-    found |= {name: "provenance" for name in columns if name.startswith("diagnostics_")}
-    bookkeeping = {name: part for name, part in found.items() if name is not None} | bookkeeping
+    written = {name.casefold(): name for name in columns if name not in claimed} if radiomics or provenance else {}
+    label, reading = written.get("label"), written.get("reading")
+    found = {written[name]: part for name, part in _EXTRACTION.items() if name in written}
+    found |= {joined.id_column: "id"} if joined.id_column else {}
+    found |= dict.fromkeys(provenance, "provenance")
+    bookkeeping = found | bookkeeping
     if barred := [name for name in columns if name in bookkeeping and name in (*roles.ct, *roles.include)]:
         raise SettingsError(f"'{barred[0]}' is the {bookkeeping[barred[0]]} column, and can never be a predictor.")
     bookkeeping = dict.fromkeys(sorted(_matching(columns, roles.exclude)), "excluded by the user") | bookkeeping

@@ -45,7 +45,7 @@ def choose_rows(joined: Joined, features: np.ndarray, parts: Parts, roles: Roles
     """`features` are the radiomics values of every row of the joined table."""
     columns, ids = joined.columns, joined.ids()
     source = columns[roles.outcome].table.source
-    wanted = _with_label(columns.get(parts.label or ""), roles.label, len(ids), source)
+    wanted = _with_label(columns.get(parts.label or ""), roles.label, ids, source)
     first, rereads = _readings(joined, parts.reading, wanted)
     rows = np.flatnonzero(first)
     left_out = dict(joined.unmatched)
@@ -110,14 +110,14 @@ def choose_rows(joined: Joined, features: np.ndarray, parts: Parts, roles: Roles
     )
 
 
-def _with_label(cells: Cells | None, label: str | None, count: int, source: str) -> np.ndarray:
+def _with_label(cells: Cells | None, label: str | None, ids: np.ndarray, source: str) -> np.ndarray:
     if cells is None:
         if label is not None:
             raise InputError(f"{source} has no column 'label' for --label to choose from. Leave the option out.")
-        return np.ones(count, bool)
+        return np.ones(len(ids), bool)
     labels = cells.levels()
-    if label is None and len(labels) <= 1:
-        return np.ones(count, bool)
+    if label is None and len(set(zip(ids, cells.texts, strict=True))) == len(set(ids)):  # One label for each case.
+        return np.ones(len(ids), bool)
     if label is None or category_key(label) not in map(category_key, labels):
         raise InputError(
             f"{cells.table.source} has the mask labels {listing(labels)}. Choose one with --label, "
@@ -127,13 +127,16 @@ def _with_label(cells: Cells | None, label: str | None, count: int, source: str)
 
 
 def _readings(joined: Joined, column: str | None, wanted: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The rows of the reading that most cases have, and each row's partner in every other reading."""
+    """The rows of the first reading, and each row's partner in every other one.
+
+    The first is `as_drawn`, `original` or unnamed; otherwise the one that most cases have, or that comes first.
+    """
     if column is None:
         return wanted, {}
     cells, ids = joined.columns[column], joined.ids()
     names = np.array([category_key(text) for text in cells.texts], dtype=object)
     counts = Counter(names[wanted])
-    order = sorted(counts, key=lambda name: (-counts[name], name))
+    order = sorted(counts, key=lambda name: (name not in ("as_drawn", "original", ""), -counts[name]))
     if len(order) > 1 and joined.id_column is None:
         raise InputError(f"{cells.table.source} has repeated readings and no ids. Name those with --id.")
     partners = {}

@@ -105,9 +105,7 @@ def rad_score_boxes(study: StudyResult) -> Drawing | None:
         for position, (scores, colour) in enumerate(zip(groups, OUTCOME_COLOURS, strict=True)):
             spread = position + np.random.default_rng(0).uniform(-0.2, 0.2, len(scores))
             axes.plot(spread, scores, "o", markersize=2.6, color=colour, alpha=0.6, markeredgewidth=0)
-        thin = {"linewidth": 0.8}
-        lines = {"boxprops": thin, "whiskerprops": thin, "capprops": thin, "medianprops": {"color": "black"}}
-        axes.boxplot(groups, positions=[0, 1], widths=0.55, showfliers=False, **lines)
+        axes.boxplot(groups, positions=[0, 1], widths=0.55, showfliers=False, medianprops={"color": "black"})
         titles = outcome_titles(study)
         axes.set_xticks([0, 1], [f"{shortened(t, 15)}\nn = {len(g)}" for t, g in zip(titles, groups, strict=True)])
         axes.set_ylabel("Rad-score")

@@ -43,8 +43,8 @@ def data_tables(study: StudyResult) -> Iterator[tuple[str, Sheet]]:
     for position, baseline in enumerate(study.baselines.within_cohorts):
         name = baseline.name if baseline.name.isalpha() else f"external_{position}"
         yield f"table1_{name}", _table_one(f"{cohort_title(baseline.name)} cohort, by outcome", baseline, outcomes)
-    if baseline := study.baselines.by_cohort:
-        yield "table1_cohorts", _table_one("The cohorts compared", baseline, tuple(map(cohort_title, baseline.groups)))
+    if between := study.baselines.by_cohort:
+        yield "table1_cohorts", _table_one("The cohorts compared", between, tuple(map(cohort_title, between.groups)))
 
 
 def _table_one(title: str, baseline: Baseline, groups: tuple[str, ...]) -> Sheet:

@@ -91,8 +91,9 @@ def _radiomics(study: StudyResult) -> Iterator[tuple[str, Sheet]]:
                 "Per SD": Shown(signature.weights_per_sd[index], written=significant),
                 "Share of folds": Shown(frequency.get(term.name, 0), written=_two_decimals),
             }
-            | ({} if signature.lowest_icc is None else {"Lowest ICC": Shown(signature.lowest_icc[index])})
         )
+        if signature.lowest_icc is not None:
+            rows[-1]["Lowest ICC"] = Shown(signature.lowest_icc[index])
     link = ", passed through the logistic function" if study.protocol.rad_score == "probability" else ""
     note = f"The rad-score is the intercept plus each coefficient times its feature as extracted{link}."
     yield "rad_score", Sheet("The rad-score", rows, note)
