@@ -98,7 +98,9 @@ class Phantom:
 def race(arguments, workloads, phantom, folder, engines):
     """Prints a row per workload, and gives pictologics' time over Cavum's on one thread and on two."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    workers = {name: subprocess.Popen([python_of(name), HERE / "radiomics_worker.py", name], **pipes) for name in engines}
+    workers = {
+        name: subprocess.Popen([python_of(name), HERE / "radiomics_worker.py", name], **pipes) for name in engines
+    }
 
     def ask(engine, **workload):
         print(json.dumps(workload), file=workers[engine].stdin, flush=True)

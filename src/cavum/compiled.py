@@ -51,7 +51,10 @@ class _Cache(caching.FunctionCache):
         if self._impl.check_cachable(result):
             with suppress(OSError):  # A full disk costs a compilation, not the result.
                 self._impl.locator.ensure_cache_path()
-                entry = _sources(self._py_func), self._impl.reduce(result)
+                *code, scopes = self._impl.reduce(result)
+                # Numba's own functions keep nothing in their scopes, and restoring one would import its module.
+                scopes = [one for one in scopes if one.consts or not one.globals["__name__"].startswith("numba.")]
+                entry = _sources(self._py_func), (*code, scopes)
                 self._cache_file._save_data(self._file_name(signature, result.codegen), entry)
 
     def _file_name(self, signature: Any, codegen: Any) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -89,8 +90,10 @@ def features(
         inputs = [scan, mask, params, *(path for one in cases for path in (one.image, one.mask))]
         _check_output(Path(output), inputs)
 
+    read = lru_cache(maxsize=1)(partial(load_scan, options=options))  # A table may list a scan once per label.
+
     def measure(image: ScanSource, regions: MaskSource, own: Settings, wanted: Labels) -> tuple[Measurement, ...]:
-        loaded, flat = load_scan(image, options)
+        loaded, flat = read(image) if isinstance(image, Path) else load_scan(image, options)
         regions, own = load_mask(regions, own)
         transform = options.transform if options else None
         return tuple(

@@ -1,7 +1,7 @@
 """Radiomics features under two conventions: PyRadiomics' numbers, or the IBSI standard's.
 
-`extract.extract` is the engine's door, and reads best first. In order: `regions` finds a label, `prepare` resamples
-and re-segments it, `filters` derives images, `levels` bins them, and `measure` calls `shape`, `intensity` and `texture`.
+`extract.extract` is the engine's door. In order: `regions` finds a label, `prepare` resamples and re-segments it,
+`filters` derives images, `levels` bins them, and `measure` calls `shape`, `intensity` and `texture`.
 """
 
 from typing import TYPE_CHECKING, Any

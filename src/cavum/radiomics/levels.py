@@ -82,8 +82,8 @@ def edges_by_width(low: float, high: float, width: float, origin: float | None) 
     return edges
 
 
-def edges_by_count(low: float, high: float, count: int, precision: type = np.float64) -> np.ndarray:
-    """Equal bins from the lowest value to the highest, which the last bin includes."""
+def edges_by_count(low: float, high: float, count: int, precision: type) -> np.ndarray:
+    """Equal bins from the lowest value to the highest, which the last bin includes. Rounded as `numpy.histogram`'s."""
     edges: np.ndarray = np.linspace(low, high, count + 1).astype(precision).astype(np.float64)
     edges[-1] = math.inf
     return edges

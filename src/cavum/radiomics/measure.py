@@ -126,9 +126,10 @@ class Measurer:
 def _edges(low: float, high: float, dtype: np.dtype, lower_bound: float | None, settings: Settings) -> np.ndarray:
     if settings.convention == "ibsi":
         if settings.bin_count:
-            return edges_by_count(low, high, settings.bin_count if high > low else 1)
+            count = settings.bin_count if high > low else 1
+            return np.append(low + np.arange(count) * (high - low) / count, math.inf)
         return edges_by_width(low, high, settings.bin_width, low if lower_bound is None else lower_bound)
-    if settings.bin_count:  # As numpy.histogram lays them.
+    if settings.bin_count:
         spare = 0.5 * (low == high)
         return edges_by_count(
             low - spare, high + spare, settings.bin_count, np.float32 if dtype == np.float32 else float

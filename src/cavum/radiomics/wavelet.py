@@ -31,11 +31,10 @@ def wavelet_bands(
     margins = [(passes * (ahead - 1), passes * ahead) if axis in axes else (0, 0) for axis in range(3)]
     places = [np.arange(part.start - low, part.stop + high) for part, (low, high) in zip(box, margins, strict=True)]
     stored = canvas.array
-    wrapped = [at % period % n for at, period, n in zip(places, periods, stored.shape, strict=True)]
-    stored = stored[tuple(slice(at.min(), at.max() + 1) for at in wrapped)]
-    for axis, at in enumerate(wrapped):
-        if (np.diff(at) != 1).any():
-            stored = stored.take(at - at.min(), axis)
+    if all(at[0] >= 0 and at[-1] < n for at, n in zip(places, stored.shape, strict=True)):
+        stored = stored[tuple(slice(at[0], at[-1] + 1) for at in places)]
+    else:
+        stored = stored[np.ix_(*(at % period % n for at, period, n in zip(places, periods, stored.shape, strict=True)))]
     smooth = np.ascontiguousarray(canvas.convert(stored), taps.dtype)
 
     bands: dict[str, Callable[[], np.ndarray]] = {}

@@ -1,5 +1,6 @@
 """The volume and area of a region's surface mesh."""
 
+import itertools
 from functools import cache
 
 import numpy as np
@@ -29,7 +30,7 @@ The other cases take their complement's triangles, turned over. Neighbouring cub
 
 
 def volume_and_area(cubes: np.ndarray, spacing_mm: np.ndarray, closed: bool) -> tuple[float, float]:
-    """In mm3 and mm2, from `surface_cubes`. The volume is the signed sum of tetrahedra about the first cube's corner."""
+    """In mm3 and mm2, from `surface_cubes`. The volume is a signed sum of tetrahedra about the first cube's corner."""
     cases, normals, heights = _triangles(closed)
     tally = _tally(cubes)[cases]
     voxel_mm3 = spacing_mm.prod()
@@ -54,10 +55,21 @@ def _measured_triangles() -> tuple[np.ndarray, np.ndarray]:
 
 
 def _closed_triangles() -> tuple[np.ndarray, np.ndarray]:
-    """A fan about the centre of each outline. The mesh has no holes, and a mirrored region gets the mirrored mesh."""
-    loops = [(case, MIDPOINTS[loop]) for case in range(1, 255) for loop in outlines(case)]
-    fans = [(loop[n - 1], loop[n], loop.mean(axis=0)) for _, loop in loops for n in range(len(loop))]
-    return np.array([case for case, loop in loops for _ in loop]), np.array(fans)
+    """A mesh without holes: corners on a diagonal of a face are kept apart in every cube.
+
+    A cube with such a face gets a fan over each outline; the others keep their triangles.
+    """
+    cases, vertices = _measured_triangles()
+    ambiguous = [case for case in range(1, 255) if outlines(case) != outlines(case, joined=range(6))]
+    fans = [
+        (case, (loop[0], *side))
+        for case in ambiguous
+        for loop in outlines(case)
+        for side in itertools.pairwise(loop[1:])
+    ]
+    kept = ~np.isin(cases, ambiguous)
+    fan_cases, fan_edges = zip(*fans, strict=True)
+    return np.concatenate([cases[kept], fan_cases]), np.concatenate([vertices[kept], MIDPOINTS[np.array(fan_edges)]])
 
 
 @kernel

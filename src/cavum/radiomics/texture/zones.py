@@ -44,7 +44,7 @@ def edge_distances(outline: np.ndarray, flat_axis: int | None) -> np.ndarray:
 
 @lru_cache
 def _earlier_neighbours(shape: tuple[int, ...], flat_axis: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """A step of zero, then the steps back to neighbours. For each of those, as bits, the ones before it that it touches.
+    """A step of zero, then the steps back to neighbours. For each, as bits, the ones before it that it touches.
 
     Two earlier neighbours that touch each other are joined already, so a voxel need not be linked to both.
     """
