@@ -24,8 +24,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return partial(kernel, **options)
-    compiled = numba.njit(function, **{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options})
-    if isinstance(compiled, Dispatcher):  # It is not under NUMBA_DISABLE_JIT.
+    compiled: Any = numba.njit(function, **{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options})
+    if compiled is not function:  # It is under NUMBA_DISABLE_JIT.
         with suppress(RuntimeError):  # No folder at all can be written: the kernel still runs.
             compiled._cache = _Cache(function)
     return compiled

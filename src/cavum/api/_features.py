@@ -121,7 +121,8 @@ def features(
         try:
             measurements = measure(one.image, one.mask, own, wanted or "first")
         except CavumError as error:
-            measurements = tuple(Measurement(label, error=error) for label in (wanted != "all" and wanted) or [None])
+            named: Sequence[int | str | None] = [None] if isinstance(wanted, str) or not wanted else wanted
+            measurements = tuple(Measurement(label, error=error) for label in named)
         done.append(CaseFeatures(one.name, measurements, one.columns))
         if progress:
             progress(done[-1], len(cases))

@@ -53,8 +53,11 @@ def read_batch(path: str | os.PathLike[str]) -> list[Case]:
 
 def parse_label(text: str) -> int | str | None:
     """A whole number, also as a spreadsheet saves it (2.0); else a segment's name."""
-    whole = re.fullmatch(r"\+?([0-9]{1,18})([.,]0*)?", text)
-    return int(whole[1]) if whole else text or None
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return text or None
+    return int(number) if number.is_integer() and number >= 0 else text
 
 
 def case_name(image: str | os.PathLike[str]) -> str:

@@ -25,6 +25,10 @@ class RadiomicsFeatureExtractor:
 
     def __init__(self, params: SettingsSource = None, /, *, threads: int | None = None, **setting: Any) -> None:
         self.threads = threads
+        self.settings: dict[str, Any]
+        self.enabledImagetypes: dict[str, Any]
+        self.enabledFeatures: dict[str, Any]
+        self._last: tuple[str, Settings] | None = None
         self.featureClassNames = list(catalogue.CLASSES)
         self._load(read_settings(params).updated(**setting), all_classes=params is not None)
 
@@ -109,7 +113,7 @@ class RadiomicsFeatureExtractor:
     def _load(self, settings: Settings, all_classes: bool) -> None:
         """Without a parameter file PyRadiomics leaves shape2D off; with one that lists no classes it is on."""
         document = settings.to_document()
-        self.settings: dict[str, Any] = document["setting"]
+        self.settings = document["setting"]
         self.enabledImagetypes = document["imageType"]
         classes = settings.feature_classes or {
             name: () for name in settings.features if all_classes or name != "shape2D"
@@ -118,5 +122,9 @@ class RadiomicsFeatureExtractor:
         self._unlisted = dict(self.enabledFeatures) if all_classes and settings.feature_classes is None else None
 
     def _checked(self) -> Settings:
+        """Checked anew only after a change, since that takes as long as measuring a small region."""
         listed = {} if self.enabledFeatures == self._unlisted else {"featureClass": self.enabledFeatures}
-        return Settings.from_document({"setting": self.settings, "imageType": self.enabledImagetypes} | listed)
+        document = {"setting": self.settings, "imageType": self.enabledImagetypes} | listed
+        if self._last is None or self._last[0] != repr(document):
+            self._last = repr(document), Settings.from_document(document)
+        return self._last[1]

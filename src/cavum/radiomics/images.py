@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import SimpleITK as sitk
@@ -14,8 +15,8 @@ from cavum.radiomics.settings import Settings
 from cavum.volume import Grid, LabelMap, Scan
 from cavum.volume.itk import grid_of
 
-ScanSource = str | os.PathLike[str] | Scan | sitk.Image
-MaskSource = str | os.PathLike[str] | LabelMap | sitk.Image
+ScanSource: TypeAlias = str | os.PathLike[str] | Scan | sitk.Image
+MaskSource: TypeAlias = str | os.PathLike[str] | LabelMap | sitk.Image
 
 
 def load_scan(source: ScanSource, options: ScanOptions | None = None) -> tuple[Scan, bool]:

@@ -43,13 +43,13 @@ def _positions(inside: np.ndarray, count: int, first: int, plane: int, row: int)
     spans = np.empty((min(count, voxels[count - 1] // BLOCK + 1), 3), np.int64)
     found = n = 0
     while n < count:
-        start = stop = np.int64(voxels[n])
-        while n < count and voxels[n] < stop + BLOCK and stop - start < SPAN:
+        begin = stop = np.int64(voxels[n])
+        while n < count and voxels[n] < stop + BLOCK and stop - begin < SPAN:
             stop += BLOCK
             n = min(n + BLOCK, count)
             while voxels[n - 1] >= stop:
                 n -= 1
-        spans[found, 0], spans[found, 1], spans[found, 2] = start, stop, n
+        spans[found, 0], spans[found, 1], spans[found, 2] = begin, stop, n
         found += 1
     return voxels[:count], spans[:found]
 
@@ -77,7 +77,7 @@ def edges_by_width(low: float, high: float, width: float, origin: float | None) 
             f"A binWidth of {width:g} cuts values from {first:g} to {high:g} into {(high - first) / width:.3g} grey "
             f"levels, and the limit is {MAX_LEVELS}. Choose a wider bin, a binCount or a resegmentRange."
         )
-    edges = np.arange(first, high + 2 * width, width, np.float64)
+    edges = np.arange(first, high + 2 * width, width, dtype=np.float64)
     edges[0], edges[-1] = min(first, low), math.inf
     return edges
 

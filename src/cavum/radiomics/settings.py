@@ -33,7 +33,7 @@ def _number(low: float = -1e30, high: float = 1e30, *, whole: bool = False, abov
         if isinstance(value, Real) and not isinstance(value, bool):
             number = int(value) if isinstance(value, Integral) else float(value)
             if low <= number <= high and not (above and number == low) and not (whole and number % 1):
-                return int(number) if whole else number
+                return int(number) if whole else float(number)
         raise ValueError(f"a {'whole ' * whole}number{bounds}")
 
     return check
@@ -73,6 +73,12 @@ def _bound(value: Any) -> float:
     return math.copysign(1e30, value) if value in (math.inf, -math.inf) else _number()(value)
 
 
+def _sigma(value: Any) -> float:
+    """Kept as typed, because 1 and 1.0 give different column names."""
+    number = _POSITIVE(value)
+    return int(value) if isinstance(value, Integral) else number
+
+
 def _interpolator(value: Any) -> str:
     by_number = {**dict(enumerate(INTERPOLATORS, 1)), 23: "sitkBSpline"}  # SimpleITK's constants, old and new.
     return _one_of(*INTERPOLATORS)(by_number.get(value, value) if type(value) is int else value)
@@ -110,7 +116,7 @@ class Settings:
     correct_mask: bool = _setting("correctMask", _flag, True)
     additional_info: bool | None = _setting("additionalInfo", _flag)
     normalize: bool = _setting("normalize", _flag, False)
-    normalize_scale: float = _setting("normalizeScale", _POSITIVE, 1)
+    normalize_scale: float = _setting("normalizeScale", _POSITIVE, 1.0)
     remove_outliers: float | None = _setting("removeOutliers", _POSITIVE)
     spacing_mm: tuple[float, ...] | None = _setting("resampledPixelSpacing", _several(_number(0), 2, 3))
     interpolator: str = _setting("interpolator", _interpolator, "sitkBSpline")
@@ -120,7 +126,7 @@ class Settings:
     resegment_mode: str = _setting("resegmentMode", _one_of("absolute", "relative", "sigma"), "absolute")
     resegment_sigma: float | None = _setting("resegmentSigma", _POSITIVE)
     resegment_shape: bool = _setting("resegmentShape", _flag, False)
-    bin_width: float = _setting("binWidth", _POSITIVE, 25, per_image=True)
+    bin_width: float = _setting("binWidth", _POSITIVE, 25.0, per_image=True)
     bin_count: int | None = _setting("binCount", _number(1, MAX_LEVELS, whole=True), per_image=True)
     force_2d: bool = _setting("force2D", _flag, False, per_image=True)
     force_2d_axis: int = _setting("force2Ddimension", _number(0, 2, whole=True), 0, per_image=True)
@@ -132,10 +138,10 @@ class Settings:
     )
     symmetrical_glcm: bool = _setting("symmetricalGLCM", _flag, True, per_image=True)
     gldm_a: int = _setting("gldm_a", _number(0, whole=True), 0, per_image=True)
-    voxel_array_shift: float = _setting("voxelArrayShift", _number(), 0, per_image=True)
+    voxel_array_shift: float = _setting("voxelArrayShift", _number(), 0.0, per_image=True)
     ivh_bin_width: float | None = _setting("ivhBinWidth", _POSITIVE, per_image=True)
     ivh_bin_count: int | None = _setting("ivhBinCount", _number(2, whole=True), per_image=True)
-    sigmas_mm: tuple[float, ...] | None = _setting("sigma", _several(_POSITIVE, 1, 64), per_image=True)
+    sigmas_mm: tuple[float, ...] | None = _setting("sigma", _several(_sigma, 1, 64), per_image=True)
     wavelet: str = _setting("wavelet", _wavelet, "coif1", per_image=True)
     start_level: int = _setting("start_level", _number(0, 8, whole=True), 0, per_image=True)
     level: int = _setting("level", _number(1, 8, whole=True), 1, per_image=True)

@@ -1,7 +1,7 @@
 """GLCM and GLRLM, direction by direction, then averaged or merged."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -23,17 +23,15 @@ class Directions:
 
     def __init__(self, levels: Levels, settings: Settings, spacing_mm: np.ndarray, flat_axis: int | None) -> None:
         self.layout, self.settings, self.spacing_mm = levels.layout, settings, spacing_mm
-        paired, runs = settings.distances if settings.wants("glcm") else (), settings.wants("glrlm")
-        self.steps = forward_steps(self.layout.inside.shape, paired + (1,) * runs, flat_axis)
-        self.offsets = self.steps @ self.layout.strides
-        lengths = [max(map(abs, step)) for step in self.steps.tolist()]
-        self.for_pairs = np.array([n in paired for n in lengths], bool)
-        self.for_runs = np.array([runs and n == 1 for n in lengths], bool)
+        paired = settings.distances if settings.wants("glcm") else ()
+        shape = self.layout.inside.shape
+        self.steps, self.for_pairs, self.for_runs = _plan(shape, paired, settings.wants("glrlm"), flat_axis)
+        self.offsets = self.steps.dot(self.layout.strides)
         self.volume, self.counts, self.grey = _without_gaps(levels)
-        self.longest = max(self.layout.inside.shape)
-        self.pairs = np.full((len(lengths), len(catalogue.GLCM)), np.nan)
-        self.runs = np.full((len(lengths), COUNT), np.nan)
-        self.touching = np.zeros(len(lengths), bool)
+        self.longest = max(shape)
+        self.pairs = np.full((len(self.steps), len(catalogue.GLCM)), np.nan)
+        self.runs = np.full((len(self.steps), COUNT), np.nan)
+        self.touching = np.zeros(len(self.steps), bool)
 
     def tasks(self, parts: int) -> list[Callable[[], None]]:
         if self.settings.weighting_norm:
@@ -46,7 +44,7 @@ class Directions:
     def features(self) -> dict[str, dict[str, float]]:
         """Means over the directions that have a value."""
         if not self.settings.weighting_norm and self.settings.convention == "pyradiomics":
-            for n in np.flatnonzero(self.for_runs & ~self.touching):
+            for n in (self.for_runs > self.touching).nonzero()[0]:
                 if not has_line(self.layout.inside, self.steps[n]):
                     self.runs[n] = np.nan
         glcm = dict(zip(catalogue.GLCM, _column_means(self.pairs).tolist(), strict=True))
@@ -78,6 +76,14 @@ class Directions:
             glcm_features(pairs, self.grey, self.settings.symmetrical_glcm, self.pairs[0])
         if covered:
             self.runs[0] = emphases_of(runs, np.arange(1.0, self.longest + 1), covered, self.grey)
+
+
+@lru_cache
+def _plan(shape: tuple[int, ...], paired: tuple[int, ...], runs: bool, flat_axis: int | None) -> tuple[np.ndarray, ...]:
+    """The steps, and which of them serve the GLCM and the GLRLM."""
+    steps = forward_steps(shape, paired + (1,) * runs, flat_axis)
+    lengths = [max(map(abs, step)) for step in steps.tolist()]
+    return steps, np.array([n in paired for n in lengths], bool), np.array([runs and n == 1 for n in lengths], bool)
 
 
 def _without_gaps(levels: Levels) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

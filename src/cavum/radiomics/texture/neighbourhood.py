@@ -12,7 +12,7 @@ from cavum.radiomics.texture.steps import forward_steps
 
 def neighbourhood_features(levels: Levels, settings: Settings, flat_axis: int | None) -> dict[str, dict[str, float]]:
     layout, size = levels.layout, len(levels.counts)
-    offsets = forward_steps(layout.inside.shape, settings.distances, flat_axis) @ layout.strides
+    offsets = forward_steps(layout.inside.shape, settings.distances, flat_axis).dot(layout.strides)
     totals = np.empty(SPAN, np.uint16 if 2 * len(offsets) * size < 1 << 16 else np.uint32)  # Narrower is faster.
     dependence, differences = _survey(
         levels.volume, layout.voxels, layout.spans, offsets, min(settings.gldm_a, size), size, totals
@@ -20,7 +20,7 @@ def neighbourhood_features(levels: Levels, settings: Settings, flat_axis: int | 
     voxels = len(layout.voxels)
     dependence = dependence.astype(np.float64)
     gldm = dict(zip(catalogue.GLDM, emphases_of(dependence, np.arange(1.0, 2 * len(offsets) + 2), voxels), strict=True))
-    gldm["DependenceEnergy"] = float(np.square(dependence).sum()) / voxels**2
+    gldm["DependenceEnergy"] = float(np.vdot(dependence, dependence)) / voxels**2
     # The standard leaves out a voxel that has no neighbour. PyRadiomics counts it, with a difference of 0.
     counts = levels.counts - differences[:, 0] if settings.convention == "ibsi" else levels.counts
     return {"gldm": gldm, "ngtdm": dict(zip(catalogue.NGTDM, _ngtdm(counts, differences), strict=True))}

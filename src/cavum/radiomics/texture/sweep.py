@@ -26,8 +26,8 @@ def sweep(
         done += len(members)
         if offset >= BLOCK and stop - start < 8 * len(members):
             # Vector instructions do a whole span, background included, faster than its voxels can be picked out.
-            for here in range(start, stop):
-                lengths[np.uintp(here)] = _run(volume, here, offset, lengths[np.uintp(here - offset)])
+            for n in range(start, stop):
+                lengths[np.uintp(n)] = _run(volume, n, offset, lengths[np.uintp(n - offset)])
             for n in range(stop - start):
                 targets[n] = _cell(volume, start + n, offset, lengths[np.uintp(start + n)], size, width)
             for n in range(len(members)):

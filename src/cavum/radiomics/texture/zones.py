@@ -18,18 +18,21 @@ _LOWEST_BIT = np.frexp(_BITS & -_BITS)[1].astype(np.uint8)
 def zone_features(levels: Levels, flat_axis: int | None, depths: np.ndarray | None) -> dict[str, dict[str, float]]:
     """GLSZM, and GLDZM too if each voxel's distance to the edge is given."""
     layout = levels.layout
-    steps, shadows = _earlier_neighbours(tuple(min(n, 2) for n in layout.inside.shape), flat_axis)
-    links = _links(levels.volume, layout.spans, steps[1:] @ layout.strides, shadows)
-    pieces, zones, grey, sizes = _label(levels.volume, layout.voxels, links, steps @ layout.strides)
-    found = {"glszm": (catalogue.GLSZM, sizes)}
+    steps, shadows = _earlier_neighbours(layout.inside.shape, flat_axis)
+    offsets = steps.dot(layout.strides)
+    links = _links(levels.volume, layout.spans, offsets[1:], shadows)
+    pieces, zones, grey, sizes = _label(levels.volume, layout.voxels, links, offsets)
+
+    def features(names: tuple[str, ...], measures: np.ndarray) -> dict[str, float]:
+        matrix, occurring = _tabulate(grey, measures, len(levels.counts))
+        return dict(zip(names, emphases_of(matrix, occurring, len(layout.voxels)), strict=True))
+
+    found = {"glszm": features(catalogue.GLSZM, sizes)}
     if depths is not None:
         least = np.full(len(sizes), depths.max(), np.uint32)
         np.minimum.at(least, zones[pieces[layout.voxels]], depths)
-        found["gldzm"] = catalogue.GLDZM, least
-    return {
-        family: dict(zip(names, emphases_of(*_tabulate(grey, by, len(levels.counts)), len(layout.voxels)), strict=True))
-        for family, (names, by) in found.items()
-    }
+        found["gldzm"] = features(catalogue.GLDZM, least)
+    return found
 
 
 def edge_distances(outline: np.ndarray, flat_axis: int | None) -> np.ndarray:
@@ -85,7 +88,10 @@ def _root(parents: np.ndarray, piece: int) -> int:
 def _label(
     volume: np.ndarray, voxels: np.ndarray, links: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Union-find over pieces of zones. Gives each position's piece, each piece's zone, each zone's level and size."""
+    """Union-find over pieces of zones. Gives each position's piece, each piece's zone, each zone's level and size.
+
+    `links` are used up.
+    """
     pieces = np.empty(len(volume), np.uint32)
     parents, sizes = np.empty(len(voxels) + 1, np.uint32), np.empty(len(voxels) + 1, np.uint32)
     grey = np.empty(len(voxels) + 1, np.uint16)
