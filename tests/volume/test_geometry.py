@@ -87,7 +87,6 @@ def test_padding_is_never_mixed_into_tissue():
         assert 0 < moved.in_view.mean() < 1
 
 
-@pytest.mark.xfail(raises=ValueError, strict=True, reason="resample_values averages an empty array")
 def test_a_grid_beside_the_scan_is_all_padding():
     scan = ramp(Grid.build((4, 5, 6)))
     assert not resample_scan(scan, Grid.build((3, 3, 3), 2, 100)).in_view.any()
