@@ -24,7 +24,7 @@ def sweep(
     for span in range(len(spans)):
         start, stop, members = spans[span, 0], spans[span, 1], voxels[done : spans[span, 2]]
         done += len(members)
-        if offset >= BLOCK and stop - start < 8 * len(members):
+        if offset >= BLOCK and stop - start < 4 * len(members):
             # Vector instructions do a whole span, background included, faster than its voxels can be picked out.
             for n in range(start, stop):
                 lengths[np.uintp(n)] = _run(volume, n, offset, lengths[np.uintp(n - offset)])
