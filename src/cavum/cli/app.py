@@ -1,5 +1,7 @@
 """Gathers the commands and turns a user's error into a message."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -33,6 +35,10 @@ def _cavum(
 
 
 def main() -> None:
+    # The scientific libraries load many objects that never die. Searching them for garbage, as they load and
+    # again on exit, would take a tenth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="cavum")
     except CavumError as error:

@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cavum.errors import UnsuitableError
-from cavum.segment import runtime, work_grid
+from cavum.segment import work_grid
 from cavum.segment.atlas import voxel_points
 from cavum.segment.locate import FOUND_ABOVE, locate
 from cavum.segment.model import Card, Model
 from cavum.segment.output import OUTSIDE, Output
 from cavum.segment.position import position_input
+from cavum.segment.runtime import Network
 from cavum.volume import PADDING_HU, Box, Grid, LabelMap, Scan
 from cavum.volume.orientation import reorient
 from cavum.volume.resample import resample_scan
 from cavum.volume.transforms import apply
 
-_TILE_VOXELS = 3_600_000
+_TILE_VOXELS = 3_000_000
 """The most that goes through the network at once, which takes about 400 MB."""
 
 
@@ -54,13 +55,7 @@ def predict(scan: Scan, model: Model) -> Prediction:
             scan.grid, card.spacing_mm, pose, apply(pose, voxel_points(atlas.grid)[reachable.ravel()])
         )
     seen = resample_scan(scan, grid)
-    outputs = {
-        name: Output(np.empty(grid.shape, np.float32), np.empty(grid.shape, np.uint8), grid) for name in card.outputs
-    }
-    for read, keep in _tiles(grid.shape, np.array(card.stride)):
-        within = tuple(slice(k.start - r.start, k.stop - r.start) for r, k in zip(read, keep, strict=True))
-        for whole, part in zip(outputs.values(), _forward(seen.crop(read), model, pose), strict=True):
-            whole.inside[keep], whole.label[keep] = part.inside[within], part.label[within]
+    outputs = _run_in_tiles(seen, model, pose)
     for name, output in outputs.items():
         output.inside[~seen.in_view] = OUTSIDE
         if atlas is not None and pose is not None:
@@ -68,27 +63,35 @@ def predict(scan: Scan, model: Model) -> Prediction:
     return Prediction(seen, pose, outputs, card)
 
 
-def _forward(scan: Scan, model: Model, pose: np.ndarray | None) -> Iterator[Output]:
-    shape, stride = scan.grid.shape, model.card.stride
-    padding = [(0, -n % step) for n, step in zip(shape, stride, strict=True)]
-    hu = np.pad(scan.array.astype(np.float32), padding, constant_values=PADDING_HU)
-    position = position_input(replace(scan.grid, shape=hu.shape), pose)
-    logits = runtime.run(model.network, model.card.version, {"hu": hu, "position": position})
-    unpadded = tuple(map(slice, shape))
-    for inside, label in zip(logits[::2], logits[1::2], strict=True):
-        yield Output(inside[unpadded], _best_labels(label)[unpadded], scan.grid)
+def _run_in_tiles(scan: Scan, model: Model, pose: np.ndarray | None) -> dict[str, Output]:
+    grid, stride, network = scan.grid, np.array(model.card.stride), Network(model.network)
+    tiles = list(_tiles(grid.shape, stride))
+    size = -(-np.max([grid.crop(read).shape for read, _ in tiles], axis=0) // stride) * stride
+    outputs = [
+        Output(np.empty(grid.shape, np.float32), np.empty(grid.shape, np.uint8), grid) for _ in model.card.outputs
+    ]
+    for read, keep in tiles:
+        tile, hu = scan.crop(read), np.full(size, PADDING_HU, np.float32)
+        hu[tuple(map(slice, tile.grid.shape))] = tile.array
+        logits = network({"hu": hu, "position": position_input(replace(tile.grid, shape=hu.shape), pose)})
+        within = tuple(slice(k.start - r.start, k.stop - r.start) for r, k in zip(read, keep, strict=True))
+        for output, inside, label in zip(outputs, logits[::2], logits[1::2], strict=True):
+            output.inside[keep], output.label[keep] = inside[within], _best_labels(label, inside)[within]
+    return dict(zip(model.card.outputs, outputs, strict=True))
 
 
-def _best_labels(logits: np.ndarray) -> np.ndarray:
-    """From logits per 2 x 2 block to a label per voxel. Between blocks that disagree, the logits are interpolated."""
+def _best_labels(logits: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """From logits per 2 x 2 block to a label per voxel. Where a labelled block's neighbour disagrees, interpolate."""
     best = logits.argmax(axis=-1).astype(np.uint8)
     labels = best.repeat(2, axis=1).repeat(2, axis=2)
     _, rows, columns = best.shape
     for row, column in itertools.product((0, 1), repeat=2):
-        next_row = np.clip(np.arange(rows) + 2 * row - 1, 0, rows - 1)
-        next_column = np.clip(np.arange(columns) + 2 * column - 1, 0, columns - 1)
-        z, y, x = np.nonzero((best != best[:, next_row]) | (best != best[:, :, next_column]))
-        mixed = 2 * logits[z, y, x] + logits[z, next_row[y], x] + logits[z, y, next_column[x]]
+        z, y, x = np.nonzero(inside[:, row::2, column::2] > 0)
+        next_y, next_x = np.clip(y + 2 * row - 1, 0, rows - 1), np.clip(x + 2 * column - 1, 0, columns - 1)
+        own = best[z, y, x]
+        differs = (own != best[z, next_y, x]) | (own != best[z, y, next_x])
+        z, y, x, next_y, next_x = (index[differs] for index in (z, y, x, next_y, next_x))
+        mixed = 2 * logits[z, y, x] + logits[z, next_y, x] + logits[z, y, next_x]
         labels[z, 2 * y + row, 2 * x + column] = mixed.argmax(axis=-1)
     return labels + 1
 
@@ -104,12 +107,12 @@ def _keep_within(output: Output, reach: np.ndarray, reach_grid: Grid) -> None:
 
 def _tiles(shape: tuple[int, ...], stride: np.ndarray) -> Iterator[tuple[Box, Box]]:
     """The block to read and the block to keep of each tile. The margin between them gives the network its context."""
-    size, counts, margin = np.array(shape), np.ones(3, int), stride
+    size, counts, margin = np.array(shape), np.ones(3, int), stride * (1, 2, 2)
 
     def kept() -> np.ndarray:
         return -(-size // (counts * stride)) * stride
 
-    while (kept() + 2 * margin * (counts > 1)).prod() > _TILE_VOXELS and (kept() > stride).any():
+    while (kept() + margin * np.minimum(counts - 1, 2)).prod() > _TILE_VOXELS and (kept() > stride).any():
         counts[np.argmax(kept() / stride)] += 1
     for start in itertools.product(*map(range, (0, 0, 0), shape, kept())):
         stop = np.minimum(start + kept(), size)

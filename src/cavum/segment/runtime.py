@@ -1,8 +1,6 @@
 """Running an ONNX file on OpenVINO. No other module imports it."""
 
 import sys
-import threading
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,23 +18,25 @@ import openvino  # noqa: E402
 if not _was_loaded:
     del sys.modules[_CONVERTER]
 
-_running = threading.Lock()
 
+class Network:
+    """Compiled on first use for the shapes of its inputs, which runs a third faster than for any shape."""
 
-@lru_cache(maxsize=2)
-def _compiled(network: Path, version: str) -> Any:
-    # Left alone, OpenVINO computes in 16 bits on some processors, and the same scan gives another mask.
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-    core = openvino.Core()
-    try:
-        return core.compile_model(core.read_model(network.read_bytes()), "CPU", settings)
-    except RuntimeError as error:
-        raise InputError(f"{network} is not a complete ONNX file. Copy or train the model again.") from error
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._request: Any = None
 
-
-def run(network: Path, version: str, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
-    """The network's outputs in order, for one sample. Arrays have no batch axis."""
-    with _running:
-        request = _compiled(network, version).create_infer_request()
-        results = request.infer({name: np.ascontiguousarray(array)[None] for name, array in inputs.items()})
-    return [result[0] for result in results.to_tuple()]
+    def __call__(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        """The outputs in order, for one sample, valid until the next call. Arrays have no batch axis."""
+        batch = {name: np.ascontiguousarray(array)[None] for name, array in inputs.items()}
+        if self._request is None:
+            core = openvino.Core()
+            try:
+                model = core.read_model(self.path.read_bytes())
+            except RuntimeError as error:
+                raise InputError(f"{self.path} is not a complete ONNX file. Copy or train the model again.") from error
+            model.reshape({name: array.shape for name, array in batch.items()})
+            # Left alone, OpenVINO computes in 16 bits on some processors, and the same scan gives another mask.
+            settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+            self._request = core.compile_model(model, "CPU", settings).create_infer_request()
+        return [result[0] for result in self._request.infer(batch, share_inputs=True, share_outputs=True).to_tuple()]

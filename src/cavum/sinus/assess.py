@@ -1,5 +1,6 @@
 """The whole job, as a pure function of a scan and a model."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -29,8 +30,9 @@ SETTINGS = {
 
 def assess(scan: Scan, model: Model) -> SinusResult:
     anatomy = find_anatomy(_with_air_restored(scan), model)
-    tissue = opacified(anatomy.scan, anatomy.cavities > 0, anatomy.resolution_mm)
-    findings = _findings(anatomy, tissue, model)
+    with ThreadPoolExecutor(2) as pool:
+        airway = pool.submit(anatomy.air_output.on, scan.grid)
+        findings, tissue = _findings(anatomy, model, pool)
 
     # A speck that is too small to count as a sinus is in no mask either.
     counted = np.array([False] + [findings.regions[name].volume_ml is not None for name in CAVITIES.values()])
@@ -41,7 +43,7 @@ def assess(scan: Scan, model: Model) -> SinusResult:
     return SinusResult(
         findings,
         scan,
-        airway=LabelMap(anatomy.air_output.on(scan.grid), scan.grid, air_names),
+        airway=LabelMap(airway.result(), scan.grid, air_names),
         sinuses=LabelMap(cavity_output.on(scan.grid), scan.grid, CAVITIES),
         measured_scan=anatomy.scan,
         cavities=LabelMap(cavities, grid, CAVITIES),
@@ -51,18 +53,23 @@ def assess(scan: Scan, model: Model) -> SinusResult:
     )
 
 
-def _findings(anatomy: Anatomy, tissue: np.ndarray, model: Model) -> Findings:
-    cavities, airway = measure_cavities(anatomy, tissue), measure_airway(anatomy)
-    drainage = {
-        f"{sinus}_{name}": find_drainage(anatomy, sinus, side, cavities[f"{sinus}_{name}"].status)
+def _findings(anatomy: Anatomy, model: Model, pool: Executor) -> tuple[Findings, np.ndarray]:
+    """Also gives the opacified voxels."""
+    airway, septum = pool.submit(measure_airway, anatomy), pool.submit(septal_deviation, anatomy)
+    conchae = pool.map(concha_bullosa, [anatomy] * 2, (0, 1))
+    tissue = opacified(anatomy.scan, anatomy.cavities > 0, anatomy.resolution_mm)
+    cavities = measure_cavities(anatomy, tissue)
+    paths = {
+        f"{sinus}_{name}": pool.submit(find_drainage, anatomy, sinus, side, cavities[f"{sinus}_{name}"].status)
         for sinus in DRAINED
         for side, name in enumerate(SIDES)
     }
+    drainage = {name: path.result() for name, path in paths.items()}
     regions = cavities | {f"{COMPLEX}_{side}": _complex(drainage[f"maxillary_{side}"]) for side in SIDES}
     volume_ml = sum(region.volume_ml or 0 for region in cavities.values())
     air_ml = sum(region.air_volume_ml or 0 for region in cavities.values())
     original = anatomy.original
-    return Findings(
+    findings = Findings(
         software={"name": "cavum", "version": __version__},
         model={"name": model.card.name, "version": model.card.version},
         settings=SETTINGS,
@@ -77,13 +84,14 @@ def _findings(anatomy: Anatomy, tissue: np.ndarray, model: Model) -> Findings:
         lund_mackay_total=scores.total(((region.status, region.lund_mackay) for region in regions.values()), 2),
         kennedy_total=scores.total(((region.status, region.kennedy) for region in cavities.values()), 5),
         opacification_pct=round(100 * (1 - air_ml / volume_ml), 1) if volume_ml else None,
-        airway=airway,
+        airway=airway.result(),
         drainage=drainage,
-        septal_deviation=septal_deviation(anatomy),
-        concha_bullosa={name: concha_bullosa(anatomy, side) for side, name in enumerate(SIDES)},
+        septal_deviation=septum.result(),
+        concha_bullosa=dict(zip(SIDES, conchae, strict=True)),
         checked_against=CHECKED_AGAINST,
         not_assessed=NOT_ASSESSED,
     )
+    return findings, tissue
 
 
 def _complex(drainage: Drainage) -> Region:

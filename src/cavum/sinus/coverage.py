@@ -35,6 +35,8 @@ def cavity_status(anatomy: Anatomy, sinus: str, side: int, mask: np.ndarray, box
         # Only these two fail to form with any frequency; then bone, and neither air nor a void, takes their place.
         may_be_absent = sinus in ("frontal", "sphenoid") and _is_solid(core, sinus)
         return "absent" if may_be_absent else "indeterminate"
+    if sinus == "frontal" and _has_stray_air(anatomy, core):
+        return "indeterminate"
     return "cut_off" if in_view < 0.7 or is_cut(anatomy, mask, box) else "measured"
 
 
@@ -57,6 +59,11 @@ def is_cut(anatomy: Anatomy, mask: np.ndarray, box: Box) -> bool:
             seen = np.count_nonzero(original.array[tuple(beyond[on_grid].T)] > PADDING_BELOW_HU)
             area_mm2 += (len(surface) - seen) * 1000 * grid.voxel_ml / grid.spacing_mm[axis]
     return area_mm2 > _CUT_MM2
+
+
+def _has_stray_air(anatomy: Anatomy, core: Scan) -> bool:
+    """Much air at the heart of a sinus that no cavity holds means that its outline has failed."""
+    return bool(np.mean(core.in_view & (core.array < -800) & (anatomy.cavity_output.on(core.grid) == 0)) > 0.15)
 
 
 def _is_solid(core: Scan, sinus: str) -> bool:

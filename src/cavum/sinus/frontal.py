@@ -22,12 +22,18 @@ FOREHEAD = block((-60, 60), (-66, 2), (36, 104), 0.8)
 _ROOT = block((-12, 12), (-44, -30), (44, 50), 2)
 """A frontal sinus that exists passes through here."""
 
-_AIR_HU, _SOFT_HU, _BONE_HU = -400, -90, 170
+_AIR_HU, _SOFT_HU, _BONE_HU = -400, -90, 140
+_FILLED_WALL_HU = 320
+"""What a voxel that reads `_AIR_HU` at the wall of a clear sinus reads in a filled one."""
+
 _MUCUS_HU = (-20, 105)
 """Marrow is denser or fattier."""
 
-_HOLES_MM = (1.2, 2.6)
-"""Thin bone shows gaps. Those up to these radii are closed in turn; the first also drops pores in the marrow."""
+_PORE_MM = 1.2
+"""A space of a smaller radius is a pore in the marrow."""
+
+_BULK_MM = 2.6
+"""Soft tissue that holds a ball of this radius, and is not enclosed, is brain or orbit."""
 
 
 def find_frontal(scan: Scan, pose: np.ndarray) -> Output | None:
@@ -39,19 +45,20 @@ def find_frontal(scan: Scan, pose: np.ndarray) -> Output | None:
     grid, in_view = FOREHEAD.crop(box), forehead.in_view[box]
     hu = np.where(in_view, blur(np.maximum(forehead.array[box], -1000), grid, 0.45), 1000)
     x, y, z = coordinates(grid)
-    # Below this floor, between the orbits, lie the frontal recess and the ethmoid.
+    # Below this floor, between the orbits, lie the frontal recess and the ethmoid with its supraorbital cells.
     floor = (z < np.clip(38 + 0.7 * (y + 31), 38, 46)) & (np.abs(x) < 17) & (y > -46)
+    floor |= (y > -27) & (z < 52) & (np.abs(x) < 28)
     root = (np.abs(x) < 22) & (y < -27) & (z > 43) & (z < 62)
     outside = (np.abs(x) > 59) | (y < -65) | (y > 1) & (z > 41) | (z < 37) & ~floor
     bone = in_view & (hu > _BONE_HU)
-    between_tables = np.logical_or.accumulate(bone, axis=1) & np.logical_or.accumulate(bone[:, ::-1], axis=1)[:, ::-1]
-
-    air = (hu < _AIR_HU) & ~floor
-    pockets = _enclosed(air, outside, between_tables, hu, (-np.inf, _AIR_HU))
-    soft = (hu > _AIR_HU) & (hu < _BONE_HU) & (distance_mm(hu < _AIR_HU, grid) > 1.3) & ~floor
+    air, unbony = (hu < _AIR_HU) & ~floor, (hu < _BONE_HU) & ~floor
+    soft = unbony & (distance_mm(hu < _AIR_HU, grid) > 1.3)
     depth_mm = distance_mm(~soft, grid)
-    for radius_mm in _HOLES_MM:
-        pockets |= _enclosed(depth_mm > radius_mm, outside, between_tables, hu, _MUCUS_HU)
+    # Next to air, thin bone blurs to less than water, so a clear sinus is known by any tissue around it. A filled one
+    # needs bone around it, and is sought both with and without the air that it has left.
+    pockets = _enclosed(air, outside, in_view & (hu > _AIR_HU), hu, (-np.inf, _AIR_HU), grid)
+    pockets |= _enclosed(soft, outside, bone, hu, _MUCUS_HU, grid)
+    pockets |= _enclosed(unbony, outside, bone, hu, (-950, -120), grid)
     pockets &= _reaching(ndimage.maximum_filter(pockets, 7), root & pockets)
     if not pockets.any():
         return None
@@ -59,9 +66,10 @@ def find_frontal(scan: Scan, pose: np.ndarray) -> Output | None:
     near = bounding_box(pockets, margin=10) or ()
     grid = grid.crop(near)
     pockets = pockets[near]
-    brain_or_orbit = distance_mm((depth_mm[near] > _HOLES_MM[-1]) & ~pockets, grid) < _HOLES_MM[-1] + 0.5
+    brain_or_orbit = distance_mm((depth_mm[near] > _BULK_MM) & ~pockets, grid) < _BULK_MM + 0.5
     fat = ndimage.binary_opening(soft[near] & (hu[near] < _MUCUS_HU[0]), np.ones((2, 2, 2)))
-    cavity = _grown(hu[near], pockets, (air[near] | brain_or_orbit | fat) & ~pockets, ~floor[near], grid)
+    other_air = air[near] & (distance_mm(pockets, grid) > 3)
+    cavity = _grown(hu[near], pockets, (other_air | brain_or_orbit | fat) & ~pockets, ~floor[near], grid)
     cavity = _reaching(cavity, root[near])
     if not cavity.any():
         return None
@@ -77,16 +85,32 @@ def _reaching(mask: np.ndarray, place: np.ndarray) -> np.ndarray:
 
 
 def _enclosed(
-    mask: np.ndarray, outside: np.ndarray, between_tables: np.ndarray, hu: np.ndarray, content_hu: tuple[float, float]
+    space: np.ndarray,
+    outside: np.ndarray,
+    wall: np.ndarray,
+    hu: np.ndarray,
+    content_hu: tuple[float, float],
+    grid: Grid,
 ) -> np.ndarray:
-    """The parts of a mask that have no way out, bone in front and behind, and a mean density within `content_hu`."""
-    parts, count = ndimage.label(mask)
-    numbers = parts[mask]
-    voxels, escapes, walled, total_hu = (
-        np.bincount(numbers, values, count + 1) for values in (None, outside[mask], between_tables[mask], hu[mask])
+    """The cores of those chambers that have no way out, wall in front and behind, and a mean within `content_hu`.
+
+    Thin bone shows gaps, which is why the space is divided wherever it narrows.
+    """
+    walled = np.logical_or.accumulate(wall, axis=1) & np.logical_or.accumulate(wall[:, ::-1], axis=1)[:, ::-1]
+    found = np.zeros(space.shape, bool)
+    box = bounding_box(space & walled, margin=8)
+    if box is None:
+        return found
+    grid, space = grid.crop(box), space[box]
+    parts, core = chambers(space, grid, narrowing_mm=0.9), distance_mm(~space, grid) > _PORE_MM
+    voxels, escapes, between, total_hu = (
+        np.bincount(parts[core], values, parts.max() + 1)
+        for values in (None, outside[box][core], walled[box][core], hu[box][core])
     )
     fits = (total_hu > content_hu[0] * np.maximum(voxels, 1)) & (total_hu < content_hu[1] * voxels)
-    return (fits & (escapes == 0) & (walled > 0.7 * voxels) & (voxels * FOREHEAD.voxel_ml > 0.02))[parts]
+    fits &= (escapes < 0.01 * voxels) & (between > 0.8 * voxels) & (voxels * grid.voxel_ml > 0.02)
+    found[box] = fits[parts] & core
+    return found
 
 
 def _grown(hu: np.ndarray, pockets: np.ndarray, outside: np.ndarray, allowed: np.ndarray, grid: Grid) -> np.ndarray:
@@ -101,6 +125,7 @@ def _grown(hu: np.ndarray, pockets: np.ndarray, outside: np.ndarray, allowed: np
     steepness = np.linalg.norm(np.gradient(hu, *grid.spacing_mm), axis=0)
     tissue &= ndimage.binary_dilation(tissue & (steepness < 70), iterations=2)
     between = basin & (hu <= _SOFT_HU) & ndimage.binary_dilation(tissue, iterations=2)
+    between |= basin & (hu < _FILLED_WALL_HU) & ndimage.binary_dilation(tissue)
     return ndimage.binary_fill_holes(_reaching(air | tissue | between, pockets))
 
 

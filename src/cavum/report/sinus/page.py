@@ -1,5 +1,6 @@
 """`report.html` and the meshes of a sinus result."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +16,22 @@ from cavum.sinus.result import SinusResult
 
 
 def write_report(result: SinusResult, folder: Path) -> None:
-    shapes = shapes_of(result)
-    write_meshes(shapes, [*result.cavities.names.values(), *result.air.names.values()], folder / "meshes")
     scan = result.scan.crop(result.scan.grid.box_around(result.measured_scan.grid.corners_mm))
     centres = [
         region.centre_mm for name, region in result.findings.regions.items() if COMPLEX in name and region.centre_mm
     ]
     start_mm = np.mean(centres, axis=0) if centres else result.pose[:3, 3]
+    with ThreadPoolExecutor(2) as pool:
+        shapes = shapes_of(result, pool)
+        stills = pool.submit(figures, result, shapes)
+        write_meshes(shapes, [*result.cavities.names.values(), *result.air.names.values()], folder / "meshes")
+        parts = [part for shape in shapes for part in shape.parts]
+        view = viewer(scan, parts, traces(result), WINDOW_HU, start_mm=start_mm)
     page = render(
         "sinus.html",
         findings=result.findings,
-        figures=figures(result, shapes),
-        view=viewer(
-            scan, [part for shape in shapes for part in shape.parts], traces(result), WINDOW_HU, start_mm=start_mm
-        ),
+        figures=stills.result(),
+        view=view,
         sinuses=SINUSES,
         complex=COMPLEX,
         sides=SIDES,

@@ -1,5 +1,6 @@
 """The regions as masks and surfaces, and the mesh files."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from cavum.report.sinus.palette import OPACIFIED, air_colour
 from cavum.report.viewer import Part
 from cavum.sinus.regions import NASAL_AIR, title
 from cavum.sinus.result import SinusResult
-from cavum.volume import LabelMap
+from cavum.volume import Box, LabelMap
 from cavum.volume.images import Image
 from cavum.volume.mesh import Mesh, surface
 
@@ -27,25 +28,29 @@ class Shape:
     parts: list[Part]
 
 
-def shapes_of(result: SinusResult) -> list[Shape]:
-    return _shapes(result.cavities, 1, result.opacified) + _shapes(result.air, NASAL_AIR, None)
+def shapes_of(result: SinusResult, pool: Executor) -> list[Shape]:
+    shapes = [
+        pool.submit(_shape, labels, value, box, opacified)
+        for labels, first, opacified in ((result.cavities, 1, result.opacified), (result.air, NASAL_AIR, None))
+        for value, box in enumerate(ndimage.find_objects(labels.array), start=1)
+        if box is not None and value >= first
+    ]
+    return [shape.result() for shape in shapes]
 
 
-def _shapes(labels: LabelMap, first: int, opacified: LabelMap | None) -> list[Shape]:
-    shapes = []
-    for value, tight in enumerate(ndimage.find_objects(labels.array), start=1):
-        if tight is None or value < first:
-            continue
-        box = tuple(slice(max(part.start - 1, 0), part.stop + 1) for part in tight)
-        name, whole = labels.names[value], Image(labels.array[box] == value, labels.grid.crop(box))
-        mesh = surface(whole)
-        air, air_mesh, tissue_parts = whole, mesh, []
-        if opacified is not None and (tissue := opacified.array[box] == value).any():
-            filled, air = Image(tissue, whole.grid), Image(whole.array & ~tissue, whole.grid)
-            air_mesh, tissue_parts = surface(air), [Part(title(name), "opacified", filled, OPACIFIED, surface(filled))]
-        air_part = Part(title(name), "air", air, air_colour(name), air_mesh, _AIR_OPACITY)
-        shapes.append(Shape(name, whole, mesh, [air_part, *tissue_parts]))
-    return shapes
+def _shape(labels: LabelMap, value: int, tight: Box, opacified: LabelMap | None) -> Shape:
+    box = tuple(slice(max(part.start - 1, 0), part.stop + 1) for part in tight)
+    name, whole = labels.names[value], Image(labels.array[box] == value, labels.grid.crop(box))
+    mesh = surface(whole)
+    air, air_mesh, tissue_parts = whole, mesh, []
+    if opacified is not None and (tissue := opacified.array[box] == value).any():
+        filled, air = Image(tissue, whole.grid), Image(whole.array & ~tissue, whole.grid)
+        tissue_parts = [Part(title(name), "opacified", filled, OPACIFIED, surface(filled))]
+        # A speck of tissue leaves no dent that could be seen.
+        air_mesh = surface(air) if tissue.sum() > 0.01 * whole.array.sum() else mesh
+    return Shape(
+        name, whole, mesh, [Part(title(name), "air", air, air_colour(name), air_mesh, _AIR_OPACITY), *tissue_parts]
+    )
 
 
 def coloured_meshes(shapes: list[Shape]) -> list[ColouredMesh]:

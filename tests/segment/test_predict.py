@@ -1,0 +1,48 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from cavum import api
+from cavum.errors import InputError
+from cavum.io.masks import read_mask
+from cavum.metrics.overlap import dice
+from cavum.segment import predict
+from cavum.segment.model import BUILT_IN, Model
+from cavum.sinus.sample import sample_scan
+
+
+def test_tiles_cover_every_voxel_once_within_the_budget():
+    rng, stride = np.random.default_rng(0), np.array([8, 16, 16])
+    for _ in range(10):
+        shape = tuple(rng.integers(1, 330, 3).tolist())
+        covered = np.zeros(shape, np.uint8)
+        for read, keep in predict._tiles(shape, stride):
+            covered[keep] += 1
+            assert covered[read].size <= predict._TILE_VOXELS
+            assert all(r.start % step == 0 for r, step in zip(read, stride, strict=True))
+        assert (covered == 1).all()
+
+
+def test_tiling_gives_the_mask_of_one_pass(monkeypatch, tmp_path):
+    scan = sample_scan()
+    api.segment(scan, tmp_path / "mask.nii.gz")
+    whole = read_mask(tmp_path / "mask.nii.gz")
+    monkeypatch.setattr(predict, "_TILE_VOXELS", 900_000)
+    tiled = api.segment(scan)
+    assert whole.grid.matches(scan.grid)
+    assert min(dice(whole.array == value, tiled.array == value) for value in tiled.names) > 0.97
+
+
+def test_the_shipped_model_is_under_10_mb():
+    assert 1e6 < sum(file.stat().st_size for file in (BUILT_IN / "sinus").iterdir()) < 10e6
+
+
+def test_an_unfinished_or_newer_model_is_named(tmp_path):
+    with pytest.raises(InputError, match="not a finished model"):
+        Model.load(tmp_path)
+    shutil.copytree(BUILT_IN / "sinus", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "card.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(InputError, match="newer Cavum"):
+        Model.load(tmp_path)
