@@ -67,10 +67,10 @@ def scores(cases, healthy):
             for name, percent in percentages(untouched(case)).items():
                 clear[name.rsplit("_", 1)[0]].append(percent)
             complexes.update(untouched(case).findings.drainage[f"maxillary_{side}"].patency for side in SIDES)
-    for name, values in {**clear, "all": [value for values in clear.values() for value in values]}.items():
-        print(
-            f"healthy {name}: {sum(lund_mackay(v) == 0 for v in values)} of {len(values)} score 0, highest {max(values)}%"
-        )
+    clear["all"] = [value for values in clear.values() for value in values]
+    for name, found in clear.items():
+        zeros = sum(lund_mackay(value) == 0 for value in found)
+        print(f"healthy {name}: {zeros} of {len(found)} score 0, highest {max(found)}%")
     print("healthy complexes:", dict(complexes))
 
 
@@ -135,7 +135,8 @@ def plugs(cases, healthy):
         )
         for side in opened:
             scan = phantoms.plugged(scan, before.findings.drainage[f"maxillary_{side}"].ostium_mm, rng)
-        outcomes.update(api.sinus(scan).findings.drainage[f"maxillary_{side}"].patency for side in opened)
+        drainage = api.sinus(scan).findings.drainage
+        outcomes.update(drainage[f"maxillary_{side}"].patency for side in opened)
     print("open complexes after plugging the ostium:", dict(outcomes))
 
 
@@ -155,9 +156,7 @@ def stability(cases, healthy):
                 if moves[change][-1] > 5:
                     print(f"  {case} {name}, {change}: {percent}% became {after.get(name)}%")
     for change, values in moves.items():
-        print(
-            f"{change}: median move {np.median(values):.1f}, {sum(v > 5 for v in values)} of {len(values)} over 5 points"
-        )
+        print(f"{change}: median {np.median(values):.1f}, {sum(v > 5 for v in values)} of {len(values)} over 5 points")
 
 
 if __name__ == "__main__":

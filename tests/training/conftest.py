@@ -5,7 +5,14 @@ from cavum.io.volumes import write_image
 from cavum.volume import Grid, LabelMap, Scan
 from cavum.volume.transforms import coordinates
 
-TINY = 'format_version = 1\nname = "tiny"\nchannels = [8, 16]\npatch = [8, 24, 24]\nlearning_rate = 0.08\nvalidation_share = 0.25\n'
+TINY = """
+format_version = 1
+name = "tiny"
+channels = [8, 16]
+patch = [8, 24, 24]
+learning_rate = 0.08
+validation_share = 0.25
+"""
 
 
 @pytest.fixture

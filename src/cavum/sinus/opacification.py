@@ -1,6 +1,7 @@
 """Which part of a cavity is not air, corrected for partial volume at the wall."""
 
 import numpy as np
+from scipy import ndimage
 
 from cavum.simulate.fields import blur
 from cavum.sinus.chambers import distance_mm
@@ -35,7 +36,11 @@ def opacified(scan: Scan, cavity: np.ndarray, resolution_mm: np.ndarray) -> np.n
         tissue_above_hu = lumen * _HALF_AIR_HU + (1 - lumen) * _THICK_WALL_HU
         for_air, for_tissue = (hu - air_below_hu) / _SURE_HU, (hu - tissue_above_hu) / _SURE_HU
         vote = np.where(for_air < 0, np.maximum(for_air, -1), np.clip(for_tissue, 0.02, 1)) * cavity * lumen**2
-        result[box] = cavity & (blur(vote, grid, spread_mm) > 0)
+        # A bone kernel draws a dark line along the wall, which is darker than mucus but far from any real air.
+        near_air = ndimage.maximum_filter(
+            cavity & (hu < _HALF_AIR_HU), np.rint(6 * spread_mm / grid.spacing_mm).astype(int) | 1
+        )
+        result[box] = cavity & ((blur(vote, grid, spread_mm) > 0) | ~near_air)
     return result
 
 

@@ -51,7 +51,7 @@ class Trainer:
         recipe = self.recipe
         share = min((step + 1) / _WARM_UP_STEPS, 1, (recipe.steps - step) / (recipe.steps * _DECAY_SHARE))
         rng = np.random.default_rng([recipe.seed, step])
-        patches = [cut_patch(cases[rng.integers(len(cases))], recipe, rng) for _ in range(recipe.batch)]
+        patches = [cut_patch(cases[int(rng.integers(len(cases)))], recipe, rng) for _ in range(recipe.batch)]
         hu = torch.from_numpy(np.stack([patch.hu for patch in patches])).to(self.device)
         position = torch.from_numpy(np.stack([patch.position for patch in patches])).to(self.device)
         logits = self.network(hu, position)

@@ -19,7 +19,8 @@ def plan(recipe: Recipe, cases: Sequence[Case]) -> Recipe:
     """Reads one training case at a time. Label n of the result is the value n of the masks."""
     if recipe.labels and recipe.spacing_mm and recipe.patch and recipe.windows_hu:
         return recipe
-    spacings, sizes_mm, values_hu, names = [], [], [], {}
+    spacings, sizes_mm, values_hu = [], [], []
+    names: dict[int, str] = {}
     for case in (case for case in cases if case.split == "train"):
         scan, labels = case.read(recipe.corrections)
         spacings.append(scan.grid.spacing_mm)

@@ -72,7 +72,7 @@ def bounding_box(mask: np.ndarray, margin: int | Sequence[int] | np.ndarray = 0)
     slices = np.flatnonzero(mask.any(axis=(1, 2)))
     if not slices.size:
         return None
-    plane = mask[slices[0] : slices[-1] + 1].any(axis=0)
+    plane = np.asarray(mask[slices[0] : slices[-1] + 1].any(axis=0))
     filled = (slices, np.flatnonzero(plane.any(axis=1)), np.flatnonzero(plane.any(axis=0)))
     return tuple(
         slice(max(int(found[0] - extra), 0), min(int(found[-1] + 1 + extra), n))
