@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cavum.errors import SettingsError
 from cavum.io.tables import Table
@@ -30,6 +31,8 @@ from cavum.study.signature import signature
 _MOST_FEATURE_AXES = 8  # A nomogram of more radiomics features shows their rad-score instead.
 
 
+# The folds run in parallel, and idle BLAS threads would spin against them.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def run_study(table: Table, clinical: Table | None, roles: Roles, protocol: Protocol) -> StudyResult:
     dataset = build_dataset(join(table, clinical, roles.id), roles, protocol)
     training = dataset.cohort(TRAIN)
