@@ -40,9 +40,9 @@ def apply_model(model: RiskModel, columns: Columns, unseen_as_missing: bool = Fa
     values = {term.name: _read(term, columns[term.name], unseen_as_missing) for term in inputs} or {"": np.zeros(count)}
     flags: list[list[str]] = [[] for _ in range(count)]
     if (region := model.features["region"]) and "diagnostics_region" in columns:
-        for row, text in enumerate(columns["diagnostics_region"].texts):
+        for found, text in zip(flags, columns["diagnostics_region"].texts, strict=True):
             if text and text != region:  # Only a name: it may be the same organ.
-                flags[row].append(f"the region is '{text}', and the model's was '{region}'")
+                found.append(f"the region is '{text}', and the model's was '{region}'")
     for term in inputs:
         column = values[term.name]
         for row in np.flatnonzero(np.isnan(column)):

@@ -49,7 +49,7 @@ def notes_of(study: StudyResult) -> Iterator[str]:
     if study.nomogram is None:
         yield "The nomogram and the calculator were skipped: the final model has no predictor."
     if OUT_OF_FOLD in study.cohorts:
-        yield "There is no test cohort. Curves show out-of-fold predictions from the first cross-validation instead."
+        yield "No test cohort could be evaluated. Curves show the first cross-validation's out-of-fold risks instead."
 
 
 def _about_rows(study: StudyResult) -> Iterator[str]:

@@ -7,7 +7,7 @@ from cavum.stats.normality import NAMES
 from cavum.study.predictors import GIVEAWAY_AUC
 from cavum.study.regression import RegressionFit
 from cavum.study.result import StudyResult
-from cavum.study.rows import TEST, TRAIN
+from cavum.study.rows import TRAIN
 
 
 def methods(study: StudyResult) -> str:
@@ -118,7 +118,7 @@ def _regressions(study: StudyResult) -> Iterator[str]:
 
 def _evaluation(study: StudyResult) -> Iterator[str]:
     model, protocol = study.model, study.protocol
-    nested = study.models[model.name].nested
+    nested, tested = study.models[model.name].nested, study.models[model.name].auc_test is not None
     if model.prevalence != model.training_prevalence:
         yield (
             f"Risks were corrected from the training prevalence of {model.training_prevalence:.1%} to "
@@ -131,7 +131,7 @@ def _evaluation(study: StudyResult) -> Iterator[str]:
         else f"{nested.repeats} x {nested.folds} folds"
     )
     yield (
-        f"Performance was estimated {'in the test cohort and ' if TEST in study.cohorts else ''}by nested "
+        f"Performance was estimated {'in the test cohort and ' if tested else ''}by nested "
         f"cross-validation of the training cohort ({folds}), with imputation and every selection step repeated inside "
         "each fold; the nested AUC is the mean over the folds."
     )
