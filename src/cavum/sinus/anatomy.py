@@ -10,6 +10,7 @@ from cavum.segment import work_grid
 from cavum.segment.model import Model
 from cavum.segment.output import OUTSIDE, Output
 from cavum.segment.predict import predict
+from cavum.simulate.fields import blur
 from cavum.sinus.chambers import chambers
 from cavum.sinus.frontal import find_frontal
 from cavum.sinus.regions import ANTERIOR_ETHMOID, MAXILLARY, POSTERIOR_ETHMOID, SPHENOID
@@ -19,6 +20,7 @@ from cavum.volume.orientation import reorient
 from cavum.volume.resample import resample_scan
 from cavum.volume.transforms import coordinates
 
+_WALL_HU = 300
 _FROM_NETWORK = np.array([0, MAXILLARY, MAXILLARY + 1, ANTERIOR_ETHMOID, ANTERIOR_ETHMOID + 1, SPHENOID, SPHENOID + 1])
 
 
@@ -54,8 +56,9 @@ def find_anatomy(original: Scan, model: Model) -> Anatomy:
 
     found = prediction.outputs["cavities"].moved_to(grid)
     inside, label = found.inside, _FROM_NETWORK.astype(np.uint8)[found.label]
+    _drop_wall(inside, scan)
     _drop_strays(inside, [label == MAXILLARY, label == MAXILLARY + 1, label >= ANTERIOR_ETHMOID], grid)
-    _one_name_per_chamber(inside, label, grid)
+    _one_name_per_chamber(inside, label, scan)
     is_ethmoid = (label == ANTERIOR_ETHMOID) | (label == ANTERIOR_ETHMOID + 1)
     _, y, z = coordinates(grid, pose)
     label[is_ethmoid & _behind_basal_lamella(y, z)] += POSTERIOR_ETHMOID - ANTERIOR_ETHMOID
@@ -86,6 +89,14 @@ def _behind_basal_lamella(y: np.ndarray, z: np.ndarray) -> np.ndarray:
     return y > -8 + 0.3 * (30 - z)
 
 
+def _drop_wall(inside: np.ndarray, scan: Scan) -> None:
+    """Bone at the edge of a cavity is its wall. Deeper inside, it is calcified content and stays."""
+    if box := bounding_box(inside > 0, margin=1):
+        cavity = inside[box] > 0
+        deep = ndimage.minimum_filter(cavity, np.rint(4.5 / scan.grid.spacing_mm).astype(int) | 1)
+        inside[box][cavity & ~deep & (scan.array[box] > _WALL_HU)] = -1
+
+
 def _drop_strays(inside: np.ndarray, groups: list[np.ndarray], grid: Grid) -> None:
     """Within each group, drop what is small beside its largest part and lies apart from it."""
     for group in groups:
@@ -97,11 +108,13 @@ def _drop_strays(inside: np.ndarray, groups: list[np.ndarray], grid: Grid) -> No
             inside[box][mask[box] & (voxels < 0.15 * voxels.max())[np.minimum(parts, len(voxels) - 1)]] = OUTSIDE
 
 
-def _one_name_per_chamber(inside: np.ndarray, label: np.ndarray, grid: Grid) -> None:
+def _one_name_per_chamber(inside: np.ndarray, label: np.ndarray, scan: Scan) -> None:
     """The network wavers near a septum. A chamber behind the nose takes the name that most of it has."""
+    grid = scan.grid
     if box := bounding_box((inside > 0) & (label >= SPHENOID), margin=np.ceil(5 / grid.spacing_mm).astype(int)):
-        cavity, names = inside[box] > 0, label[box]
-        numbers = chambers(cavity, grid.crop(box), narrowing_mm=1.0)
+        cavity, names, hu = inside[box] > 0, label[box], blur(scan.array[box], grid, 0.4)
+        # A thin septum shows only as values that are neither air nor mucus.
+        numbers = chambers(cavity & ((hu < -800) | (np.abs(hu - 20) < 100)), grid.crop(box), narrowing_mm=1.0)
         votes = np.zeros((numbers.max() + 1, SPHENOID + 2))
         np.add.at(votes, (numbers[cavity], names[cavity]), 1)
         winners = np.where(votes.max(axis=1) > 0.7 * votes.sum(axis=1), votes.argmax(axis=1), 0)

@@ -17,7 +17,7 @@ def distance_mm(mask: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 def chambers(cavity: np.ndarray, grid: Grid, narrowing_mm: float) -> np.ndarray:
-    """A number per chamber, 0 outside. A passage divides if its radius is `narrowing_mm` less than both chambers'."""
+    """For each voxel, the nearest chamber's number. A passage divides if `narrowing_mm` less in radius than both."""
     relief = np.rint(-10 * distance_mm(~cavity, grid)).astype(np.int16)
     basins = sitk.MorphologicalWatershed(sitk.GetImageFromArray(relief), 10 * narrowing_mm, markWatershedLine=False)
-    return sitk.GetArrayViewFromImage(basins) * cavity
+    return sitk.GetArrayFromImage(basins)

@@ -133,8 +133,8 @@ def _is_left(cavity: np.ndarray, grid: Grid) -> np.ndarray:
     """The septum is seldom in the midline, so each chamber goes whole to the side on which most of it lies."""
     x = coordinates(grid)[0]
     numbers = chambers(cavity, grid, narrowing_mm=1.5)
-    voxels = np.maximum(np.bincount(numbers[cavity]), 1)
-    left_share = (np.bincount(numbers[cavity], x[cavity] > 0) / voxels)[numbers]
+    voxels = np.maximum(np.bincount(numbers[cavity], minlength=numbers.max() + 1), 1)
+    left_share = (np.bincount(numbers[cavity], x[cavity] > 0, len(voxels)) / voxels)[numbers]
     # A chamber that lies evenly on both sides has a septum too thin to see.
     is_left = np.where(np.abs(left_share - 0.5) < 0.2, x > 0, left_share > 0.5)
     around = ndimage.maximum_filter(cavity * (1 + is_left.view(np.uint8)), 3) == 2
