@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from cavum.compiled import kernel
 from cavum.errors import UnsuitableError
 from cavum.io.masks import Segment, label_values, read_segments
 from cavum.io.options import Transform
@@ -137,14 +138,32 @@ def _coincide(one: Grid, other: Grid, settings: Settings) -> bool:
 
 def _filled_part(array: np.ndarray, workers: Workers) -> tuple[Box, np.ndarray]:
     """The bounding box and a copy of it. The filled slices are found first, at the speed of memory."""
-    bits = array.view(f"u{array.itemsize}")
-    parts = np.array_split(bits, workers.threads if array.nbytes > 1 << 23 else 1)
-    slices = np.flatnonzero(np.concatenate(workers.gather([partial(part.max, axis=(1, 2)) for part in parts])))
+    bits = np.ascontiguousarray(array).view(f"u{array.itemsize}")
+    planes = bits.reshape(len(bits), -1).view(np.uint8)
+    planes.flags.writeable = False  # As a SimpleITK image is, so that one compilation serves both.
+    parts = np.array_split(planes, workers.threads if array.nbytes > 1 << 23 else 1)
+    slices = np.flatnonzero(np.concatenate(workers.gather([partial(_any_byte, part) for part in parts])))
     box: Box = (slice(0, 1),) * 3
     if len(slices):
         depth = slice(int(slices[0]), int(slices[-1]) + 1)
         box = depth, *(bounding_box(bits[depth].max(axis=0, keepdims=True) > 0) or box)[1:]
     return box, array[box].copy()
+
+
+@kernel
+def _any_byte(planes: np.ndarray) -> np.ndarray:
+    """For each row. Memory delivers four stretches at once faster than one after the other."""
+    found = np.empty(len(planes), np.uint8)
+    quarter = planes.shape[1] // 4
+    for z in range(len(planes)):
+        plane, bits = planes[z], np.uint8(0)
+        a, b, c, d = plane, plane[quarter:], plane[2 * quarter :], plane[3 * quarter :]
+        for n in range(quarter):
+            bits = np.uint8(bits | a[n] | b[n] | c[n] | d[n])
+        for n in range(quarter, len(d)):
+            bits = np.uint8(bits | d[n])
+        found[z] = bits
+    return found
 
 
 def _values(part: np.ndarray) -> list[int]:
