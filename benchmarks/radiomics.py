@@ -3,7 +3,8 @@
     python benchmarks/radiomics.py install --pictologics-python python3.12 --pyradiomics-python python3.9
     python benchmarks/radiomics.py speed        # S, M, M-851 and L, on one thread and on two
     python benchmarks/radiomics.py unusual      # thin, scattered, ten times larger, 500 grey levels
-    python benchmarks/radiomics.py process      # fresh processes, first use, memory
+    python benchmarks/radiomics.py process      # fresh processes on M
+    python benchmarks/radiomics.py first        # compiling on first use; the memory of S
 
 Every scan is the IBSI CT phantom, repeated where a larger one is needed. Engines take turns, and each one's best
 time counts. The exit status is 1 if a target is missed.
@@ -27,6 +28,7 @@ from cavum.volume import Grid, LabelMap, Scan
 
 HERE = Path(__file__).resolve().parent
 PEERS = {"pictologics": ["pictologics==0.9.0"], "pyradiomics": ["pyradiomics==3.1.0", "numpy==1.26.4"]}
+FEATURES = [sys.executable, "-m", "cavum", "features"]
 PYRADIOMICS_SCRIPT = """
 import sys
 from radiomics import featureextractor
@@ -147,27 +149,43 @@ def seconds_of(command, **options):
 
 
 def process(arguments, phantom, folder):
-    features = [sys.executable, "-m", "cavum", "features", "-o", folder / "out.csv"]
-    commands = [*features, *phantom.files], [python_of("pyradiomics"), "-c", PYRADIOMICS_SCRIPT, *phantom.files]
-    ours, theirs = np.min([[seconds_of(one, cwd=folder) for one in commands] for _ in range(arguments.rounds)], axis=0)
+    commands = (
+        [*FEATURES, "-o", folder / "out.csv", *phantom.files],
+        [python_of("pyradiomics"), "-c", PYRADIOMICS_SCRIPT, *phantom.files],
+    )
+    # Both keep their bytecode, as installed packages do. The first round writes it.
+    kept = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    rounds = [[seconds_of(one, cwd=folder, env=kept) for one in commands] for _ in range(1 + arguments.rounds)]
+    ours, theirs = np.min(rounds, axis=0)
     print(f"A fresh process on M: Cavum {ours:.2f} s, PyRadiomics {theirs:.2f} s, ratio {theirs / ours:.1f}")
+    return theirs / ours >= 2
 
+
+def first(arguments, phantom, folder):
     image, mask, *_ = phantom.small()
     grid = Grid.build(image.shape, phantom.spacing_mm)
     write_image(Scan(image, grid), folder / "scan.nrrd")
     write_image(LabelMap(mask, grid), folder / "mask.nrrd")
     (folder / "wavelets.yaml").write_text("imageType: {Original: {}, Wavelet: {}}", encoding="utf-8")
-    small = [*features, folder / "scan.nrrd", folder / "mask.nrrd", "--params", folder / "wavelets.yaml"]
+    small = [
+        *FEATURES,
+        "-o",
+        folder / "out.csv",
+        folder / "scan.nrrd",
+        folder / "mask.nrrd",
+        "--params",
+        folder / "wavelets.yaml",
+    ]
     first_s = seconds_of(small, env=os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")})
     seconds_of(small)
     peak_mb = float(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY_SCRIPT, *small]))
     print(f"S from files: {first_s:.1f} s with an empty cache; a peak of {peak_mb:.0f} MB")
-    return theirs / ours >= 2 and first_s < 40 and peak_mb < 500
+    return first_s < 40 and peak_mb < 500
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["install", "speed", "unusual", "process"])
+    parser.add_argument("part", choices=["install", "speed", "unusual", "process", "first"])
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--pictologics-python", default="python3.12", help="for install: 3.12 or later")

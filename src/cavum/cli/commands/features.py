@@ -1,10 +1,9 @@
-import atexit
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from cavum import api
 from cavum.cli.scan_options import ScanOptions, with_scan_options
 
 if TYPE_CHECKING:
@@ -44,16 +43,8 @@ def features(
     options: ScanOptions,
 ) -> None:
     """Write radiomics features: a row per case and label, with columns named as PyRadiomics names them."""
-    # Numba is some hundred thousand objects that live until the end. Searching them for garbage, while they load
-    # and again on exit, would take a fifth of a short run.
-    gc.disable()
-    from cavum.api import features as extract_features
     from cavum.radiomics.batch import parse_label
     from cavum.radiomics.readings import PERTURBATIONS
-
-    gc.freeze()
-    gc.enable()
-    atexit.register(gc.freeze)
 
     finished = 0
 
@@ -62,7 +53,7 @@ def features(
         finished += 1
         typer.echo(f"{finished}/{total} {done.case}", err=True)
 
-    table = extract_features(
+    table = api.features(
         scan,
         mask,
         output,
