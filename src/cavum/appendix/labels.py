@@ -28,7 +28,7 @@ def appendix_label(source: str, names: Mapping[int, str | None], wanted: str | N
     named = [value for value, title in titles.items() if _APPENDIX.search(title)]
     if len(named) == 1:
         return named[0]
-    if all(_NAMELESS.fullmatch(title) for title in titles.values()):
-        if titles.keys() == {1, 2} or (len(titles) == 1 and 2 not in titles):
-            return min(titles)
+    nameless = all(_NAMELESS.fullmatch(title) for title in titles.values())
+    if nameless and (titles.keys() == {1, 2} or (len(titles) == 1 and 2 not in titles)):
+        return min(titles)
     raise SettingsError(f"{source} has the labels {listed}. Say with --label which one is the appendix, if any is.")

@@ -89,7 +89,7 @@ def _cautions(scan: Scan, outline: Outline, box_clipped: bool, features: Mapping
         cautions.append("The appendix reaches the edge of the scan. The part beyond may be wider, or inflamed.")
     if (slice_mm := np.linalg.norm(slice_vector_mm(scan))) > THICK_SLICE_MM:
         cautions.append(
-            f"The slices are {slice_mm:.2g} mm thick, so the outline is rough and small bubbles or stones may be missed."
+            f"The slices are {slice_mm:.2g} mm thick, so the outline is rough, and a bubble or a stone may be missed."
         )
     if box_clipped:
         cautions.append("The box is cut short by the edge of the scan, which changes its size and its features.")

@@ -132,7 +132,12 @@ def _points(formula: Formula, columns: Columns) -> tuple[TermPoints, ...]:
         else columns[term.name].codes(term.levels)[0]
         for term in formula.inputs()
     }
-    scales = nomogram(formula)
+    # The cases set only the scales of the total, which are not shown. The ends of each range stand in for them.
+    ends = {
+        term.name: np.array([term.low, term.high] if isinstance(term, Number) else [0.0, len(term.levels) - 1])
+        for term in formula.inputs()
+    }
+    scales = nomogram(formula, {name: np.append(ends[name], value) for name, value in values.items()})
 
     def shown(term: Term) -> float | str:
         value = term.value(values)[0]

@@ -1,4 +1,4 @@
-"""The voxels in and around the appendix, each with its place in the tube. The signs and the fluid are read from them."""
+"""The voxels in and around the appendix, each with its place in the tube. Signs and fluid are read from them."""
 
 from __future__ import annotations
 

@@ -65,8 +65,13 @@ def rays_and_rings(shape: tuple[int, ...], slice_mm: np.ndarray) -> tuple[np.nda
 @kernel(fastmath=True)
 def tubularity(substances: np.ndarray, voxel: int, rays: np.ndarray, rings: np.ndarray, work: np.ndarray) -> float:
     """From 0 to 1, for the best direction and radius. `work` holds (rays + 3, REACH + 1) float32."""
+    # Plain fat is passed over. A lumen with a little gas is as dark, but has a wall around it.
     if substances[voxel, 0] < 22:
-        return 0.0
+        walls = 0
+        for pair in range(0, len(rays), 5):
+            walls += min(substances[voxel + rays[pair, 1, 1], 0], substances[voxel - rays[pair, 1, 1], 0]) > 35
+        if walls < 2:
+            return 0.0
     forth, back, ring = work[-1], work[-2], work[-3]
     for pair in range(len(rays)):
         _wall_ends(substances, voxel, rays[pair], 1, forth)

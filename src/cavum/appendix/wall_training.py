@@ -49,7 +49,7 @@ def _grow(abdomen: Abdomen, kind: int, rng: np.random.Generator) -> SimulatedApp
     scale = rng.uniform(1, 1.45) if kind and rng.random() < 0.25 else rng.uniform(0.85, 1.05)
     anatomy = replace(anatomy, width_mm=scale * anatomy.width_mm, length_mm=rng.uniform(35, 55))
     # Some run through whatever lies in their way, as in a patient with little fat.
-    course = _any_course(rng) if rng.random() < 0.2 else None
+    course = _any_course(rng) if rng.random() < 0.12 else None
     return grow_appendix(abdomen.scan, anatomy, rng, course=course, imaging=abdomen.imaging)
 
 
@@ -78,17 +78,20 @@ def _rays_in_appendix(case: SimulatedAppendix, rng: np.random.Generator) -> Iter
 
 
 def _rays_in_no_tube(abdomen: Abdomen, rng: np.random.Generator) -> Iterator[Rays]:
-    for n in range(12):
+    for n in range(16):
         curve = _any_course(rng)
-        if n % 3 == 0:  # A minimal path finds whatever looks most like a tube.
-            clicks = np.clip(curve.points_mm[[0, -1]], -40, 40)
-            part = abdomen.scan.crop(abdomen.scan.grid.box_around(clicks, 8))
-            curve = Curve.through(minimal_path(part, clicks), 1.0, 2.0)
+        if n >= 5:  # A minimal path finds whatever looks most like a tube, above all in the caecum.
+            clicks = curve.points_mm[[0, -1]] if n % 2 else abdomen.caecum_mm + rng.normal([-10, -3, 10], 12, (2, 3))
+            clicks = np.clip(clicks, -42, 42)
+            path = minimal_path(abdomen.scan.crop(abdomen.scan.grid.box_around(clicks, 5)), clicks)
+            if path is None or len(path) < 8:
+                continue
+            curve = Curve.through(path, 1.0, 2.0)
         free = np.ones(len(curve.points_mm), bool)
         for tube in abdomen.tubes:
             distance = np.linalg.norm(curve.points_mm[:, None] - tube.curve.points_mm, axis=2).min(axis=1)
-            free &= distance > tube.radii_mm[0, 0]
-        chosen = free[:, None] & (rng.random((len(free), len(ANGLES))) < (0.4 if n % 3 else 1))
+            free &= distance > 0.75 * tube.radii_mm[0, 0]
+        chosen = free[:, None] & (rng.random((len(free), len(ANGLES))) < (0.4 if n < 5 else 1))
         yield _some(abdomen.scan, curve, np.full(chosen.shape, np.nan), chosen, rng)
 
 
@@ -127,4 +130,4 @@ def save_layers(layers: Layers) -> None:
 
 
 if __name__ == "__main__":
-    save_layers(fit_layers(simulate_rays(70, np.random.default_rng(1)), 16_000, np.random.default_rng(2)))
+    save_layers(fit_layers(simulate_rays(70, np.random.default_rng(1)), 20_000, np.random.default_rng(2)))

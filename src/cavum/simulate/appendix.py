@@ -120,7 +120,7 @@ def _outer_wall(course: Curve, width_mm: float, rng: np.random.Generator) -> Tub
     short = np.exp(rng.uniform(0.03, 0.12) * _waves(course, 7, rng))
     short *= width_mm / 2 / short[course.along_mm >= min(flare_mm, course.length_mm)].max()
     short += rng.uniform(0.5, 3) * np.maximum(1 - course.along_mm / flare_mm, 0) ** 2
-    oval = rng.uniform(0.01, 0.06) * short * np.stack([_waves(course, 10, rng), _waves(course, 10, rng)])
+    oval = rng.uniform(0.01, 0.08) * short * np.stack([_waves(course, 10, rng), _waves(course, 10, rng)])
     return Tube(course, np.stack([short + np.hypot(*oval), *oval], axis=1))
 
 

@@ -60,8 +60,11 @@ def make_abdomen(
         canvas.paint(near.voxels, depth, rng.uniform(25, 45) + 60 * enhancement)
         lumen = depth - rng.uniform(1, 3)
         canvas.paint(near.voxels, lumen, rng.choice([10, 25, 35, rng.uniform(100, 500)]) + 12 * fine[near.voxels])
-        pockets = (fine - rng.uniform(0, 1.5), 6 * (coarse - rng.uniform(-2.5, 2)))[rng.integers(2)]
-        canvas.paint(near.voxels, np.minimum(lumen, pockets[near.voxels]), -1000)
+        if rng.random() < 0.55:
+            faeces = smooth_noise(canvas.grid, rng.uniform(1.2, 2.8), rng)[near.voxels] - rng.uniform(0.3, 1.8)
+            canvas.paint(near.voxels, np.minimum(lumen, faeces + 0.5 * coarse[near.voxels]), rng.uniform(-1000, -300))
+        pockets = 6 * (coarse[near.voxels] - rng.uniform(-2.5, 3))
+        canvas.paint(near.voxels, np.minimum(lumen, pockets), -1000)
 
     for _ in range(int(size_mm**3 / 60_000)):
         solid(anywhere(rng.uniform(0.4, 1.4), 0.04, steps=18), 40 + 130 * enhancement)
