@@ -20,7 +20,7 @@ def test_a_missing_slice_is_reported_and_the_others_stay_in_place(tmp_path):
 def test_a_wide_gap_is_left_empty(tmp_path):
     scan = read_scan(save(ramp_slices([0, 2, 4, 6, 30, 32, 34]), tmp_path))
     assert (np.flatnonzero(scan.in_view.any(axis=(1, 2))) * 2).tolist() == [0, 2, 4, 6, 30, 32, 34]
-    assert (scan.array[4:15] == PADDING_HU).all()
+    assert (scan.array[4:15] == PADDING_HU).all() and scan.slice_mm == 2
     assert ramp_error(scan) == 0
     assert "24 mm between z = 6.0 and 30.0 mm, left empty" in scan.warnings[-1]
 

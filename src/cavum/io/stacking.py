@@ -75,8 +75,8 @@ class Stack:
 
     @property
     def slice_mm(self) -> float:
-        """The widest step or thickness."""
-        steps = [self.grid.spacing_mm[0]] if self.is_even else self.steps_mm
+        """The widest step or thickness. A gap that is left empty blurs nothing, and does not count."""
+        steps = [self.grid.spacing_mm[0]] if self.is_even else self.steps_mm[self.gaps_mm <= BRIDGED_GAP_MM]
         return round(float(np.nanmax([*steps, *self.thickness_mm])), 4)
 
     @cached_property
