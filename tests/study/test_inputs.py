@@ -6,6 +6,7 @@ import pytest
 
 from cavum import api
 from cavum.errors import CavumError
+from cavum.radiomics.catalogue import CLASSES, default_features
 from tests.study.cohort import QUICK, cohort
 
 
@@ -67,6 +68,13 @@ def test_a_feature_table_and_a_clinical_one_join_to_the_clean_result(table, clea
         run(features.assign(diagnostics_settings=['{"binWidth": 25}', '{"binWidth": 5}'] * 60), clinical=clinical)
 
 
+def test_every_class_of_features_is_radiomics_and_a_clinical_status_stays_clinical(table):
+    names = [f"original_{family}_{default_features(family, 'ibsi')[0]}" for family in CLASSES]
+    features = table.filter(like="original_").set_axis(names, axis=1).assign(case=table.case, status="ok")
+    cases = run(features, clinical=table[["case", "pathology"]].assign(Status=table.sex)).dataset.cases
+    assert (cases.names("radiomics"), cases.names("clinical")) == (names, ["Status"])
+
+
 def test_the_original_reading_is_the_one_that_is_modelled(table, clean):
     eroded = table.assign(reading="eroded", **(table.filter(like="original_") * 1.001))
     study = run(pd.concat([eroded, table.assign(reading="as_drawn")]))
@@ -75,7 +83,13 @@ def test_the_original_reading_is_the_one_that_is_modelled(table, clean):
 
 @pytest.mark.parametrize(
     ("values", "event", "guessed"),
-    [(("no", "yes"), "yes", False), (("benign", "malignant"), "malignant", False), (("AMN", "AWIF"), "AWIF", True)],
+    [
+        (("no", "yes"), "yes", False),
+        (("benign", "adenocarcinoma"), "adenocarcinoma", False),
+        (("simple", "non-simple"), "non-simple", False),
+        (("non-perforated", "perforated"), "perforated", False),
+        (("AMN", "AWIF"), "AWIF", True),
+    ],
 )
 def test_the_event_is_evident_or_said_to_be_a_guess(table, values, event, guessed):
     study = run(table.assign(pathology=np.array(values)[(table.pathology == "complicated").astype(int)]))

@@ -75,6 +75,40 @@ def test_a_split_that_divides_a_patient_is_refused():
         api.study(table, "pathology", split="split")
 
 
+@pytest.mark.parametrize(("column", "prefix"), [("Pat-Nr", ""), ("Name", "Doe "), ("Hospital number", "")])
+def test_a_patients_lesions_stay_together_whatever_the_column_is_called(column, prefix):
+    """Divided, these rows of noise give a test AUC of 1."""
+    random, features = np.random.default_rng(0), [f"original_glcm_F{index}" for index in range(100)]
+    table = noise(0, features).assign(**{column: [f"{prefix}{n}" for n in random.choice(9999, 80, replace=False)]})
+    table = pd.concat([table] * 3, ignore_index=True).assign(case=lambda rows: "L" + rows.index.astype(str))
+    table.loc[:, features] += 0.1 * random.normal(size=(240, 100))
+    table = table.copy()
+    study = api.study(table, "y", settings=QUICK)
+    assert study.dataset.bookkeeping[column] == "patient id" and len(study.dataset.rows.shared_ids) == 80
+    assert max(study.models["radiomics"].auc_test, study.models["radiomics"].auc_cv) < 0.7
+    assert "Doe" not in " ".join(study.dataset.rows.shared_ids)
+    with pytest.raises(UnsuitableError, match=f"different sides.*'{column}'"):
+        api.study(table.assign(split=np.where(table.index % 7 < 5, "train", "test")), "y", split="split")
+
+
+def test_surgeons_and_days_are_not_taken_for_patients():
+    random = np.random.default_rng(0)
+    table = cohort(features=0).assign(
+        surgeon_id=random.integers(30, size=200), day=[f"{day} May" for day in random.integers(1, 32, 200)]
+    )
+    assert api.study(table, "pathology", split="split", settings=QUICK).dataset.rows.patient_column is None
+
+
+def test_what_is_named_as_coming_later_is_held_out_until_included():
+    table = cohort(features=0).rename(
+        columns={"stranding": "Treatment", "crp": "postop_CRP", "age": "age_at_diagnosis", "sex": "prior therapy"}
+    )
+    study = api.study(table, "pathology", settings=QUICK)
+    assert [c.name for c in study.dataset.columns if c.doubt == "later"] == ["postop_CRP", "Treatment"]
+    assert "'Treatment' was held out" in " ".join(study.warnings)
+    assert "Treatment" in api.study(table, "pathology", include=["Treatment"], settings=QUICK).dataset.cases
+
+
 def test_copied_rows_stay_together_whatever_their_ids():
     table = cohort(60).drop(columns="split")
     study = api.study(pd.concat([table, table.assign(case=table.case + "b")]), "pathology", settings=QUICK)
@@ -104,5 +138,7 @@ def test_severity_and_length_of_stay_are_caught(data):
     study = api.study(data / "statistics/appendicitis.csv", "y", split="split", settings=QUICK)
     assert [c.name for c in study.dataset.columns if c.doubt == "giveaway"] == ["Length_of_Stay", "Severity"]
     assert not {"row", "split", "fold5", "fold10", "Severity", "Length_of_Stay"} & set(study.dataset.cases)
+    assert [c.name for c in study.dataset.columns if c.doubt == "later"] == ["Management", "Diagnosis"]
+    assert len(api.predict(study.model, data / "statistics/appendicitis.csv").risks.probability) == 782
     assert study.models["clinical"].auc_test < 0.97
     assert len(study.dataset.rows.left_out.popitem()[1]) == 133

@@ -10,8 +10,11 @@ from cavum.errors import InputError
 from cavum.io.tables import Table, no_such_column
 from cavum.io.tables_cells import Columns, category_key, columns_of, listing, take_rows
 
-_NUMBERED = "(id|no|nr|number|code)"
-PATIENT_NAMES = (f"(patient|subject|participant){_NUMBERED}?", "pid|patid|mrn")
+_NUMBERED = "(id|no|nr|num|number|nummer|code)"
+PATIENT_NAMES = (
+    f"(patient|subject|participant){_NUMBERED}?",
+    f"pid|mrn|pseudonym|(pat|patienten|pt|subj){_NUMBERED}|(medicalrecord|nhs)(no|nr|number)",
+)
 _ID_NAMES = (f"case{_NUMBERED}?", "id", *PATIENT_NAMES, f"(study|record|sample|exam|scan|accession){_NUMBERED}", "row")
 
 

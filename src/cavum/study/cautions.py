@@ -71,7 +71,7 @@ def _about_rows(study: StudyResult) -> Iterator[str]:
 def _about_columns(study: StudyResult) -> Iterator[str]:
     columns, cases = study.dataset.columns, study.dataset.cases
     for column in columns:
-        if column.doubt == "giveaway":
+        if column.doubt in ("giveaway", "later"):
             yield f"'{column.name}' was held out: {column.held_out}. If it is known beforehand, use --include."
     if sparse := [column.name for column in columns if column.doubt == "sparse"]:
         yield f"Held out as over half missing, until named with --include: {listing(sparse, 30)}."

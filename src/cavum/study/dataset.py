@@ -1,7 +1,7 @@
 """From joined tables to cohorts of numbers. Every decision about a column is taken on the training rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,8 @@ def build_dataset(joined: Joined, roles: Roles, protocol: Protocol) -> Dataset:
     chosen = chosen or radiomics
     features = np.array([columns[name].numbers() for name in chosen]).reshape(-1, len(columns[roles.outcome].texts))
     rows = choose_rows(joined, features.T, parts, roles, protocol)
+    if rows.patient_column != parts.patient:
+        parts = assign_parts(joined, replace(roles, patient=rows.patient_column))
     train = rows.cohorts == TRAIN
     training, y = rows.positions[train], rows.y[train]
 

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cavum.errors import InputError
-from cavum.io.tables_cells import YES, Cells, category_key, listing
+from cavum.io.tables_cells import NO, YES, Cells, category_key, listing
 
 _EVENT_WORDS = {YES, "positive", "pos", "present", "malignant", "case", "event", "dead", "+"}
+_NON_EVENT_WORDS = {
+    "simple", "benign", "normal", "negative", "healthy", "control", "stable", "favourable", "favorable", "alive",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ def read_outcome(cells: Cells, event: str | None) -> tuple[Outcome, np.ndarray]:
 
 
 def _evident_event(keys: list[str]) -> int | None:
+    # First, because non-simple is the event where non-perforated is not.
+    if len(harmless := [index for index, key in enumerate(keys) if key in _NON_EVENT_WORDS]) == 1 and NO not in keys:
+        return 1 - harmless[0]
     for index, (key, other) in enumerate((keys, keys[::-1])):
         negated = re.fullmatch(rf"(un|no|non|not)[- _]?{re.escape(key)}", other)
         if negated or (key in _EVENT_WORDS and not (key == YES and other == "2")):

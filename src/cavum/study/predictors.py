@@ -1,6 +1,5 @@
 """Deciding, from the training rows alone, what each column is and whether it is safe to use."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,13 +8,11 @@ import numpy as np
 from cavum.errors import InputError
 from cavum.io.tables_cells import NO, YES, Cells, category_key
 from cavum.stats.roc import auc
+from cavum.study.column_names import bookkeeping_by_name, is_known_only_later
 from cavum.study.roles import Group, Parts
 
 GIVEAWAY_AUC = 0.9
 MAX_LEVELS = 10
-_ID_WORDS = {"id", "uid", "mrn", "accession", "unnamed"}
-_ID_NAMES = r"row|index|idx|no|nr|number|serial|seq|(patient|case|row|study|record)(no|nr|number|code|name|id)?"
-_SPLIT_NAMES = r"(cv|k|inner|outer)?folds?\d*|split\d*|(is)?(train|test)(ing)?(set|test)?|partition|subset"
 _SPLIT_VALUES = {"train", "training", "test", "testing", "validation", "val", "valid"}
 
 
@@ -27,7 +24,7 @@ class Predictor:
     """Empty for a number."""
     held_out: str = ""
     """Why the column is not used."""
-    doubt: Literal["", "giveaway", "sparse", "text", "split", "name"] = ""
+    doubt: Literal["", "giveaway", "later", "sparse", "text", "split", "name"] = ""
     """The kind of reason, where it calls for the user's decision."""
     auc: float = 0.5
     """Of the column alone on the training rows, in whichever direction is higher."""
@@ -44,7 +41,7 @@ def judge_column(cells: Cells, y: np.ndarray, parts: Parts) -> Predictor:
     keys = set(map(category_key, levels))
     if (keys and keys <= _SPLIT_VALUES) or len(keys & _SPLIT_VALUES) > 1:
         return Predictor(name, group, held_out="its values mark it as a split", doubt="split")
-    if not included and group != "ct" and (part := _bookkeeping_by_name(name)):
+    if not included and group != "ct" and (part := bookkeeping_by_name(name)):
         return Predictor(name, group, held_out=f"its name marks it as {part}", doubt="name")
     two_codes = few and keys <= {NO, YES, "2"} and len(keys) <= 2
     mostly_numbers = numeric == 1 or (numeric >= 0.7 and not 0 < len(levels) <= 5)
@@ -53,7 +50,7 @@ def judge_column(cells: Cells, y: np.ndarray, parts: Parts) -> Predictor:
         try:
             values = cells.numbers()
         except InputError as error:
-            raise InputError(f"{error} Or leave the column out with --exclude.") from error
+            raise InputError(f"{error} Or name the column with --categorical or --exclude.") from error
         if not included and _counts_rows(cells, values):
             return Predictor(name, group, held_out="its values look like ids or row numbers", doubt="text")
     elif len(levels) > (3 * MAX_LEVELS if included or name in parts.categorical else MAX_LEVELS):
@@ -78,6 +75,9 @@ def judge_values(name: str, levels: tuple[str, ...], values: np.ndarray, y: np.n
     if alone > GIVEAWAY_AUC and group == "clinical" and not included:
         reason = f"alone it gives a training AUC of {alone:.2f}, so it may give the outcome away"
         return Predictor(name, group, levels, reason, "giveaway", alone)
+    if group == "clinical" and not included and is_known_only_later(name):
+        reason = "its name marks it as a treatment, a diagnosis or a later event, so it may follow from the outcome"
+        return Predictor(name, group, levels, reason, "later", alone)
     return Predictor(name, group, levels, auc=alone)
 
 
@@ -100,17 +100,6 @@ def _auc_alone(values: np.ndarray, y: np.ndarray, levels: tuple[str, ...]) -> fl
         values = np.bincount(codes, y)[codes] / np.bincount(codes)[codes]
     area = auc(y, values)
     return 0.5 if np.isnan(area) else max(area, 1 - area)
-
-
-def _bookkeeping_by_name(name: str) -> str:
-    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
-    if _ID_WORDS.intersection(words) or name == "#" or re.fullmatch(_ID_NAMES, "".join(words)):
-        return "an id"
-    if {"date", "datum", "dob"}.intersection(words):
-        return "a date"
-    return (
-        "a split or folds" if {"fold", "split"} & set(words[:1]) or re.fullmatch(_SPLIT_NAMES, "".join(words)) else ""
-    )
 
 
 def _counts_rows(cells: Cells, values: np.ndarray) -> bool:

@@ -11,10 +11,12 @@ from cavum.io.tables_cells import Columns
 from cavum.io.tables_join import PATIENT_NAMES, Joined, column_named
 
 Group = Literal["radiomics", "ct", "clinical"]
+EXCLUDED = "excluded by the user"
 
 _RADIOMICS = re.compile(
     r"(^|[_. ])(firstorder|glcm|glrlm|glszm|gldm|ngtdm|gldzm|ngldm|original.shape(2d)?)[_. ]"
-    r"|^(wavelet|log.sigma)[-_. ]",
+    r"|^(wavelet|log.sigma)[-_. ]"
+    r"|^(original|square|squareroot|logarithm|exponential|gradient)_(histogram|ivh|peak)_",
     re.IGNORECASE,
 )
 _EXTRACTION = {
@@ -76,7 +78,9 @@ def assign_parts(joined: Joined, roles: Roles) -> Parts:
     provenance = [name for name in columns if name.casefold().startswith(("diagnostics_", "diagnostics "))]
     radiomics |= set(filter(_RADIOMICS.search, columns))
     claimed = {roles.outcome, *ct, *included}
-    written = {name.casefold(): name for name in columns if name not in claimed} if radiomics or provenance else {}
+    # The feature table's columns come first, and a clinical table may have a `Status` of its own.
+    unclaimed = [name for name in reversed(columns) if name not in claimed] if radiomics or provenance else []
+    written = {name.casefold(): name for name in unclaimed}
     label, reading = written.get("label"), written.get("reading")
     found = {written[name]: part for name, part in _EXTRACTION.items() if name in written}
     found |= {joined.id_column: "id"} if joined.id_column else {}
@@ -84,7 +88,7 @@ def assign_parts(joined: Joined, roles: Roles) -> Parts:
     bookkeeping = found | bookkeeping
     if barred := [name for name in columns if name in bookkeeping and name in (*roles.ct, *roles.include)]:
         raise SettingsError(f"'{barred[0]}' is the {bookkeeping[barred[0]]} column, and can never be a predictor.")
-    bookkeeping = dict.fromkeys(sorted(_matching(columns, roles.exclude)), "excluded by the user") | bookkeeping
+    bookkeeping = dict.fromkeys(sorted(_matching(columns, roles.exclude)), EXCLUDED) | bookkeeping
     candidates: dict[str, Group] = {
         name: "ct" if name in ct else "radiomics" if name in radiomics else "clinical"
         for name in columns

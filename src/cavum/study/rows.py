@@ -9,12 +9,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from cavum.errors import InputError, UnsuitableError
-from cavum.io.tables_cells import Cells, category_key, listing
+from cavum.io.tables_cells import Cells, category_key, listing, take_rows
 from cavum.io.tables_join import Joined
 from cavum.stats.folds import random_training_rows
 from cavum.study.outcome import Outcome, read_outcome
+from cavum.study.patients import find_patient_column
 from cavum.study.protocol import Protocol
-from cavum.study.roles import Parts, Roles
+from cavum.study.roles import EXCLUDED, Parts, Roles
 
 TRAIN, TEST = "train", "test"
 FEWEST_PER_OUTCOME = 6
@@ -38,6 +39,7 @@ class Rows:
     left_out: dict[str, list[str]]
     """Ids, by reason."""
     shared_ids: list[str]
+    patient_column: str | None
     warnings: list[str]
 
 
@@ -77,8 +79,18 @@ def choose_rows(joined: Joined, features: np.ndarray, parts: Parts, roles: Roles
         raise UnsuitableError(f"{source}: no row is left ({'; '.join(left_out)}). Check those columns.")
 
     ids, y, cohorts = ids[rows], y[rows], cohorts[rows]
-    names = [ids, *([_patient_names(columns[parts.patient].take(rows))] if parts.patient else [])]
-    _refuse_divided(names, cohorts, folds, roles, source)
+    patient = parts.patient or _unnamed_patient_column(joined, parts, rows[cohorts == TRAIN], y[cohorts == TRAIN])
+    names = [ids, *([_patient_names(columns[patient].take(rows))] if patient else [])]
+    warnings = []
+    if patient != parts.patient:
+        # Such a column may hold real names, so each patient goes by the id of their first row.
+        first_ids = dict(zip(names[1][::-1], ids[::-1], strict=True))
+        names[1] = np.array([first_ids[name] for name in names[1]], dtype=object)
+        warnings.append(
+            f"'{patient}' was taken to name the patient, as rows that share it share the outcome. "
+            "--patient names another column."
+        )
+    _refuse_divided(dict(zip((joined.id_column, patient), names, strict=False)), cohorts, folds, roles, source)
     # A copied row would be as good as seen in training, whatever its id says.
     copies = [np.array([row.tobytes() for row in features[rows]], dtype=object)] if features.shape[1] >= 10 else []
     if not roles.split and not roles.folds:
@@ -88,7 +100,6 @@ def choose_rows(joined: Joined, features: np.ndarray, parts: Parts, roles: Roles
     patients = _linked([list(zip(cohorts, key, strict=True)) for key in names + copies])
     train = cohorts == TRAIN
     _refuse_too_few(y[train], patients[train], None if folds is None else folds[train], source)
-    warnings = []
     if copies and (repeated := len(rows) - len(set(copies[0]))):
         apart = roles.split or roles.folds
         warnings.append(
@@ -103,11 +114,9 @@ def choose_rows(joined: Joined, features: np.ndarray, parts: Parts, roles: Roles
     spelled = {category_key(level): level for level in columns[roles.outcome].take(rows[train]).levels()}
     event = spelled.pop(category_key(outcome.event))
     outcome = Outcome(outcome.column, event, tuple(spelled.values()), outcome.guessed)
-    shared = [name for column in names for name, count in Counter(column).items() if count > 1]
+    shared = list(dict.fromkeys(name for column in names for name, count in Counter(column).items() if count > 1))
     partners = {reading: partner[rows] for reading, partner in rereads.items()}
-    return Rows(
-        rows, ids, outcome, y, patients, cohorts, folds, partners, left_out, list(dict.fromkeys(shared)), warnings
-    )
+    return Rows(rows, ids, outcome, y, patients, cohorts, folds, partners, left_out, shared, patient, warnings)
 
 
 def _with_label(cells: Cells | None, label: str | None, ids: np.ndarray, source: str) -> np.ndarray:
@@ -161,6 +170,14 @@ def _named_cohorts(cells: Cells, external: tuple[str, ...]) -> np.ndarray:
     return np.array([names.get(key, "") for key in keys], dtype=object)
 
 
+def _unnamed_patient_column(joined: Joined, parts: Parts, training: np.ndarray, y: np.ndarray) -> str | None:
+    passed_over = {name for name, group in parts.candidates.items() if group != "clinical"} | parts.included
+    passed_over |= parts.categorical | {name for name, part in parts.bookkeeping.items() if part != EXCLUDED}
+    columns = {name: cells for name, cells in joined.columns.items() if name not in passed_over}
+    one_per_id = np.sort(np.unique(joined.ids()[training], return_index=True)[1])
+    return find_patient_column(take_rows(columns, training[one_per_id]), y[one_per_id])
+
+
 def _patient_names(cells: Cells) -> np.ndarray:
     """A row without a name is a patient of its own."""
     unnamed = cells.missing()
@@ -179,16 +196,17 @@ def _linked(keys: Sequence[np.ndarray | list[tuple[str, object]]]) -> np.ndarray
 
 
 def _refuse_divided(
-    names: list[np.ndarray], cohorts: np.ndarray, folds: np.ndarray | None, roles: Roles, source: str
+    names: dict[str | None, np.ndarray], cohorts: np.ndarray, folds: np.ndarray | None, roles: Roles, source: str
 ) -> None:
     sides = [(roles.split, cohorts)] + ([] if folds is None else [(roles.folds, folds.astype(str))])
     for column, side in sides:
-        for who in names:
+        for named_by, who in names.items():
             places = Counter(name for name, _ in dict.fromkeys(zip(who, side, strict=True)))
             if divided := [name for name, count in places.items() if count > 1]:
                 raise UnsuitableError(
                     f"{source}: '{column}' puts rows of one patient on different sides, for {listing(divided)}. "
-                    "Give all rows of a patient the same value."
+                    f"Give all rows of a patient the same value or, if '{named_by}' does not name the patient, "
+                    "name the right columns with --id and --patient."
                 )
 
 

@@ -43,6 +43,8 @@ def _cohorts(study: StudyResult) -> Iterator[str]:
             f"Columns that were over half missing, and clinical columns with a training AUC above {GIVEAWAY_AUC} on "
             f"their own, were held out{', except ' + ', '.join(roles.include) if roles.include else ''}."
         )
+    if later := [column.name for column in study.dataset.columns if column.doubt == "later"]:
+        yield f"Columns that may follow from the outcome were not used ({', '.join(later)})."
     if any(study.missing.values()):
         yield "Missing values were replaced by the median or the commonest category of the training cases."
 
