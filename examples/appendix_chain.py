@@ -34,9 +34,9 @@ def simulate_patient(number: int) -> SimulatedAppendix:
     """Odd numbers have appendicitis."""
     rng = np.random.default_rng(number)
     while True:
-        abdomen = make_abdomen(rng, size_mm=80, pixel_mm=1.25, slice_mm=2.0, noise_hu=12, loops=0)
+        abdomen = make_abdomen(rng, size_mm=80, pixel_mm=1.25, slice_mm=2.0, noise_hu=12, loops=0, iliac_vessels=False)
         anatomy = replace(draw_anatomy("inflamed" if number % 2 else "normal", rng), length_mm=rng.uniform(35, 50))
-        with suppress(UnsuitableError):  # A vessel is in the way.
+        with suppress(UnsuitableError):  # No room for one so large.
             return grow_appendix(abdomen.scan, anatomy, rng, base_mm=abdomen.caecum_mm, imaging=abdomen.imaging)
 
 
@@ -54,7 +54,7 @@ def run_chain(folder: Path, labelled: int = 30, cohort: int = 40) -> None:
         write_image(simulate_patient(number).scan, scan)
         cavum("appendix", scan, "--model", model, "--simulated", "--case", case, "-o", folder / "results" / case)
         ill = number % 2
-        clinical.append({"case": case, "appendicitis": ill, "crp": round(rng.lognormal(2 + 1.2 * ill, 0.7), 1)})
+        clinical.append({"case": case, "appendicitis": ill, "crp": round(rng.lognormal(2.5 + 0.9 * ill, 0.8), 1)})
     pd.DataFrame(clinical).to_csv(folder / "clinical.csv", index=False)
 
     # A patient whose appendix was not found has no table, and `cavum study` lists them as left out.

@@ -10,7 +10,7 @@ pytest.importorskip("torch")
 
 
 def test_the_documented_chain_runs_from_training_to_a_new_patients_risk(tmp_path):
-    run_chain(tmp_path, labelled=20, cohort=30)
+    run_chain(tmp_path)
     result = json.loads((tmp_path / "new/result.json").read_bytes())
     assert (result["status"], result["simulated"], result["settings"]["method"]) == ("found", True, "model")
     assert result["width_mm"] == pytest.approx(simulate_patient(2001).anatomy.width_mm, abs=2)

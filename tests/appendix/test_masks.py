@@ -23,6 +23,11 @@ def test_a_mask_gives_width_length_volume_and_its_base(scan):
     assert result.centreline[0] == pytest.approx(BASE, abs=1.5)
 
 
+def test_a_mask_that_is_too_wide_for_the_scan_is_pointed_out(scan):
+    doubted = ["does not follow a wall" in str(api.appendix(scan, mask=tube_mask(mm)).warnings) for mm in (10, 15)]
+    assert doubted == [False, True]
+
+
 def test_one_point_says_which_end_is_the_base(scan):
     assert api.appendix(scan, mask=tube_mask(10), points=[TIP]).centreline[0][0] > 20
 

@@ -70,7 +70,7 @@ def test_a_region_that_is_absent_gives_no_probability(scan):
     ("values", "error", "message"),
     [
         ({}, SettingsError, "needs age"),
-        ({"age": 60, "aeg": 6}, SettingsError, "aeg"),
+        ({"aeg": 60}, SettingsError, "needs age"),
         ({"age": "old"}, CavumError, "not a number"),
         ({"age": 60, "width_mm": 3}, SettingsError, "measured"),
     ],

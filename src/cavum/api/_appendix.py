@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from cavum.segment.model import Model
 
 _FILES = ("result.json", "report.html", "appendix.nii.gz", *(f"features_{region}.csv" for region in REGIONS))
+_TRUSTED_DICE = 0.8
 
 
 def appendix(
@@ -77,7 +78,7 @@ def appendix(
         features=PAPER_SETTINGS | ({region: own} if region else {}),
         signs=checked_signs(signs or {}),
         values={name: "" if value is None else str(value).strip() for name, value in (values or {}).items()},
-        risk=fitted and RiskPlan.of(fitted, "The risk model" if fitted is risk else str(risk), region),
+        risk=RiskPlan.of(fitted, "The risk model" if fitted is risk else str(risk), region) if fitted else None,
         mucinous=mucinous,
         unenhanced=unenhanced,
     )
@@ -140,7 +141,12 @@ def _outline_of_model(scan: Scan, model: Model, value: int, base: np.ndarray | N
     from cavum.segment.predict import predict
 
     labels = predict(scan, model).labels("labels", scan.grid)
-    return outline_of_mask(scan, LabelMap((labels.array == value).view(np.uint8), scan.grid), base)
+    outline = outline_of_mask(scan, LabelMap((labels.array == value).view(np.uint8), scan.grid), base)
+    dice = model.card.training.get("validation_dice", {}).get(labels.names[value])
+    if isinstance(outline, NotFound) or (dice or 0) >= _TRUSTED_DICE:
+        return outline
+    record = "was never validated" if dice is None else f"reached a Dice of only {dice:.2f} in its validation"
+    return replace(outline, warnings=(f"The model {record}, so its outline may be far off.", *outline.warnings))
 
 
 def _outline_of_mask(

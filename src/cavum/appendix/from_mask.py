@@ -5,9 +5,10 @@ from scipy import ndimage
 
 from cavum.appendix.field_of_view import mask_is_cut_off
 from cavum.appendix.outline import NotFound, Outline
-from cavum.appendix.sampling import along_rays, first_crossing, values_at
+from cavum.appendix.sampling import along_rays, as_floats, first_crossing, values_at
 from cavum.appendix.skeleton import skeleton
 from cavum.appendix.surface import HARMONICS, centred_tube, fit_harmonics, stretch
+from cavum.appendix.wall_fit import fit_wall
 from cavum.appendix.wall_model import ANGLES
 from cavum.metrics.overlap import dice
 from cavum.simulate.appendix_imaging import FAT_HU
@@ -59,9 +60,17 @@ def outline_of_mask(scan: Scan, mask: LabelMap, base_mm: np.ndarray | None = Non
             f"{(total - kept) * mask.grid.voxel_ml:.1f} ml of the label lie apart from its largest piece and were left "
             "out. Check that the piece shown is the appendix, and all of it."
         )
+    if not _wall_agrees(scan, tube):
+        warnings.append("The label's outline does not follow a wall that can be seen in the scan. Check the pictures.")
     if base_mm is None:
         warnings.append("The end that meets an organ was taken for the base. If it is not, give the base as --point.")
     return Outline(tube, mask, seen, mask_is_cut_off(scan, mask.array > 0), tuple(warnings))
+
+
+def _wall_agrees(scan: Scan, tube: Tube) -> bool:
+    """A second opinion, from the model that fits the wall after clicks."""
+    fit = fit_wall(as_floats(scan), tube.curve)
+    return bool((fit.seen & (np.abs(fit.tube.short_axis_mm - tube.short_axis_mm) < 2.5)).mean() > 0.6)
 
 
 def _largest_piece(mask: LabelMap) -> LabelMap:

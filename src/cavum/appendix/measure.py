@@ -64,8 +64,10 @@ def measure(scan: Scan, outline: Outline | NotFound, request: Request, settings:
         features=features,
         images=Images(mask, near, outline, fluid_mask, straighten(near, tube, profile)),
     )
+    if unused := ", ".join(request.unused_values):
+        result = replace(result, warnings=(*result.warnings, f"No model uses these values: {unused}."))
     if request.risk:
-        risk = assess_risk(request.risk, result.columns() | dict(request.values), regions)
+        risk = assess_risk(request.risk, {**result.columns(), **request.values}, regions)
         if outline.cut_off:
             risk = replace(risk, flags=("Only a part of the appendix is in the scan.", *risk.flags))
         result = replace(result, risk=risk)

@@ -29,18 +29,19 @@ class Request:
     def __post_init__(self) -> None:
         if unknown := [region for region in self.features if region not in REGIONS]:
             raise SettingsError(f"There is no region called {unknown[0]!r}. Use one of {', '.join(REGIONS)}.")
-        needed = {*(self.risk.clinical if self.risk else ()), *(["age"] if self.mucinous else [])}
         for name in self.values:
             if name in MEASURED or name in self.signs:
                 raise SettingsError(f"{name} is measured, or is a sign, and cannot be given with --value.")
-            if name not in needed:
-                used = ", ".join(sorted(needed - {*MEASURED})) or "none without --risk or --mucinous"
-                raise SettingsError(f"No model uses the value {name!r}. The values that are used: {used}.")
         if self.risk:
             entered = {name: "yes" if present else "no" for name, present in self.signs.items()}
             self.risk.check_values({**self.values, **entered}, MEASURED)
         if self.mucinous:
             self.age_years()
+
+    @property
+    def unused_values(self) -> list[str]:
+        needed = {*(self.risk.clinical if self.risk else ()), *(["age"] if self.mucinous else [])}
+        return [name for name in self.values if name not in needed]
 
     def age_years(self) -> float | None:
         if not (text := self.values.get("age")):

@@ -74,8 +74,8 @@ class AppendixResult:
         answers = {name: sign.present for name, sign in self.signs.items() if sign.present is not None}
         return (
             {name: getattr(self, name) for name in _OWN}
-            | {f"box_{name}": self.box and getattr(self.box, name) for name in _OF_BOX}
-            | {f"fluid_{name}": self.fluid and getattr(self.fluid, name) for name in _OF_FLUID}
+            | {f"box_{name}": getattr(self.box, name, None) for name in _OF_BOX}
+            | {f"fluid_{name}": getattr(self.fluid, name, None) for name in _OF_FLUID}
             | {name: "yes" if present else "no" for name, present in answers.items()}
         )
 

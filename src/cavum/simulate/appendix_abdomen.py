@@ -30,6 +30,7 @@ def make_abdomen(
     slice_mm: float = 2.0,
     noise_hu: float = 15.0,
     loops: int = 2,
+    iliac_vessels: bool = True,
 ) -> Abdomen:
     """A cube about the origin, with `loops` loops of small bowel."""
     spacing = np.array([slice_mm, pixel_mm, pixel_mm])
@@ -70,8 +71,8 @@ def make_abdomen(
         solid(anywhere(rng.uniform(0.4, 1.4), 0.04, steps=18), 40 + 130 * enhancement)
     up = np.array([0.0, 0.0, 1.0])
     solid(passing(size_mm * np.array([-0.35, 0.48, 0]), 0.2 * size_mm, 0.002, up), rng.uniform(40, 65))
-    vessels = [anywhere(rng.uniform(3.5, 7), 0.008) for _ in range(2)]
-    for vessel, peak_hu in zip(vessels, (330, 100), strict=True):
+    vessels = [anywhere(rng.uniform(3.5, 7), 0.008) for _ in range(2 * iliac_vessels)]
+    for vessel, peak_hu in zip(vessels, (330, 100), strict=False):
         solid(vessel, 40 + peak_hu * enhancement)
     small_bowel = [anywhere(rng.uniform(6, 12), 0.025) for _ in range(loops)]
     for loop in small_bowel:

@@ -23,10 +23,12 @@ def planes(images: Images, widest_mm: np.ndarray, box: AppendixBox) -> dict[str,
     points = images.outline.tube.curve.points_mm
     middle, side = (points.min(axis=0) + points.max(axis=0)) / 2, float(np.ptp(points, axis=0).max()) + 50
     overlays = [Overlay(images.outline.mask, WALL), *([Overlay(images.fluid, FLUID)] if images.fluid else [])]
-    pictures = {}
+    ring_mm, pictures = images.outline.tube.radii_mm[:, 0].max() + 5, {}
     for plane in _PLANES:
         within = np.abs(PLANE_AXES[plane]).sum(axis=0) > 0
-        traces = [Trace(widest_mm, WIDEST), *(Trace(edge, BOX) for edge in _box_edges(box, within, widest_mm))]
+        turn = np.linspace(0, 2 * np.pi, 40)
+        ring = widest_mm + ring_mm * np.stack([np.cos(turn), np.sin(turn)], axis=1) @ PLANE_AXES[plane]
+        traces = [Trace(ring, WIDEST), *(Trace(edge, BOX) for edge in _box_edges(box, within, widest_mm))]
         centre = np.where(within, middle, widest_mm)
         picture = slice_picture(
             images.scan, plane, centre, (side, side), window_hu=WINDOW_HU, overlays=overlays, traces=traces,
