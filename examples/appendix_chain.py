@@ -62,7 +62,7 @@ def run_chain(folder: Path, labelled: int = 30, cohort: int = 40) -> None:
     pd.concat(tables).to_csv(folder / "features.csv", index=False)
     cavum(
         *("study", folder / "features.csv", "--clinical", folder / "clinical.csv", "--outcome", "appendicitis"),
-        *("--exclude", "*_mm,*_ml,*_hu,stone,gas,wall_calcification", "--protocol", "appendicitis"),
+        *("--exclude", "*_mm,*_ml,*_hu,stone,gas,wall_calcification", "--include", "crp", "--protocol", "appendicitis"),
         *("--set", "cv_repeats=1", "--set", "bootstraps=100", "-o", folder / "study"),
     )
 

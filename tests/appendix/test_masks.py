@@ -41,6 +41,14 @@ def test_a_slanted_oval_tube_is_measured_across_and_not_in_its_slices(scan, seed
     assert api.appendix(scan, mask=mask).width_mm == pytest.approx(2 * radius, abs=0.5)
 
 
+def test_the_two_arms_of_a_u_are_not_joined():
+    from_bend = np.where(X > 10, np.hypot(X - 10, Y) - 5, np.hypot(np.abs(Y) - 5, np.minimum(X + 20, 0)))
+    distance = np.hypot(from_bend, Z)
+    result = api.appendix(appendix(7, distance=distance), mask=mask_of(distance < 3.5))
+    assert result.length_mm == pytest.approx(60 + 5 * np.pi + 7, abs=4)
+    assert result.width_mm == pytest.approx(7, abs=0.6)
+
+
 def test_fat_stranding_is_never_part_of_the_width(scan):
     labels = mask_of(np.where(tube_mask(10).array, 1, 2 * (FROM_AXIS < 11)))
     assert api.appendix(scan, mask=labels).width_mm == pytest.approx(10, abs=0.5)

@@ -73,6 +73,15 @@ def test_a_tube_that_leaves_the_scan_is_cut_off():
     assert trace(scan, [BASE, (14, 0, 0)]).cut_off
 
 
+def test_a_tube_that_leaves_the_field_of_view_is_cut_off():
+    scan = appendix(9)
+    assert trace(replace(scan, array=np.where(X > 15, -3024, scan.array)), [BASE, (12, 0, 0)]).cut_off
+
+
+def test_points_out_of_order_get_no_width():
+    assert "order" in trace(appendix(9), [BASE, TIP, (0, 0, 0)]).reason
+
+
 def test_a_last_click_short_of_the_tip_is_pointed_out():
     assert "go on" in trace(appendix(8), [BASE, (8, 0, 0)]).warnings[0]
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from cavum.appendix.sampling import values_at
 from cavum.appendix.wall_model import ANGLES
 from cavum.simulate.appendix_tube import Tube
 from cavum.volume import PADDING_BELOW_HU, Scan
@@ -18,7 +19,11 @@ def in_view(scan: Scan, points_mm: np.ndarray) -> bool:
 def tube_is_cut_off(scan: Scan, tube: Tube, beyond_tip_mm: float) -> bool:
     """Whether its wall, or a stretch beyond its tip, leaves the scan."""
     wall = tube.curve.points_mm[:, None] + tube.curve.spokes(ANGLES) * tube.wall_mm(ANGLES)[..., None]
-    return not (in_view(scan, wall) and in_view(scan, tube.curve.at([tube.length_mm + beyond_tip_mm])))
+    # Padding, unlike the array's edge, looks like the end of the tube from a few millimetres away.
+    at_padding = values_at(scan, tube.curve.at([tube.length_mm + 6]))[0] < PADDING_BELOW_HU
+    return bool(at_padding) or not (
+        in_view(scan, wall) and in_view(scan, tube.curve.at([tube.length_mm + beyond_tip_mm]))
+    )
 
 
 def mask_is_cut_off(scan: Scan, mask: np.ndarray) -> bool:

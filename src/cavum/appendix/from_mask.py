@@ -41,7 +41,10 @@ def outline_of_mask(scan: Scan, mask: LabelMap, base_mm: np.ndarray | None = Non
     inside = level.array > 0.5
     if np.count_nonzero(inside) < 20:
         return NotFound("What is labelled is too thin to be an appendix.")
-    passable = ndimage.binary_dilation(inside, _CORNERS, iterations=int(_GAP_MM / 2) + 1)
+    passable = inside
+    for _ in range(int(_GAP_MM / 2) + 1):  # No wider than it takes, or the two arms of a U would be joined too.
+        if ndimage.label(passable, _CORNERS)[1] > 1:
+            passable = ndimage.binary_dilation(passable, _CORNERS)
     curve = skeleton(inside, passable, level.grid)
     if _tip_comes_first(scan, curve, base_mm):
         curve = Curve(curve.points_mm[::-1])

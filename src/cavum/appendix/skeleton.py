@@ -27,7 +27,7 @@ def skeleton(inside: np.ndarray, passable: np.ndarray, grid: Grid) -> Curve:
         edges = (first.astype(np.int32), second.astype(np.int32))
         return sparse.csr_array((lengths * (cost[first] + cost[second]), edges), shape=(len(voxels),) * 2)
 
-    plain, ends = graph(np.where(depth > 0, 1.0, 4.0)), [int(depth.argmax())]
+    plain, ends = graph(np.where(depth > 0, 1.0, 20.0)), [int(depth.argmax())]
     for _ in range(2):
         distance = dijkstra(plain, directed=False, indices=ends[-1])
         ends.append(int(np.where((depth > 0) & np.isfinite(distance), distance, -1).argmax()))

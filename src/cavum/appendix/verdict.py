@@ -31,6 +31,9 @@ def why_no_tube(scan: Scan, fit: WallFit, clicks: np.ndarray) -> str | None:
         return f"What joins the points is hardly longer than it is wide. {REMEDY}"
     if _runs_on_sideways(scan, tube).mean() > 0.6:
         return f"What joins the points is a sheet, such as the wall of the bowel or a muscle. {REMEDY}"
+    places = np.array([tube.curve.nearest(click)[0] for click in clicks[1:-1]])
+    if ((places < -5) | (places > tube.length_mm + 5)).any() or (np.diff(places) < -5).any():
+        return "The points are not in their order along the tube. Give the base first and the tip last."
     for number, click in enumerate(clicks, 1):
         along, beside = tube.curve.nearest(click)
         radius = np.interp(along, tube.curve.along_mm, tube.radii_mm[:, 0])
