@@ -24,7 +24,7 @@ def install(extras):
     if done.exists():
         return
     print(f"Installing cavum{extras} into {ENVIRONMENT}. This happens once.", file=sys.stderr, flush=True)
-    if not PYTHON.exists():
+    if not any(ENVIRONMENT.glob("installed-*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"], cwd=ROOT):
         sys.exit("The installation failed; pip's message is above.")

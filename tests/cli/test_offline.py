@@ -51,8 +51,8 @@ def test_help_loads_nothing_heavy(watched):
 def test_the_imaging_commands_need_no_network_and_no_torch(watched, tmp_path):
     for command in (
         "demo",
-        "info cavum-demo/scan.nii.gz",
-        "convert cavum-demo/scan.nii.gz scan.nrrd",
+        "info cavum-demo/average-head.nii.gz",
+        "convert cavum-demo/average-head.nii.gz scan.nrrd",
         "sinus scan.nrrd -o again --previous cavum-demo",
         "segment scan.nrrd -o mask.nii.gz",
         "evaluate mask.nii.gz again/airway.nii.gz -o scores.csv",

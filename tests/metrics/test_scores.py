@@ -72,3 +72,8 @@ def test_folders_are_paired_by_case_and_missed_labels_get_a_row(tmp_path):
     write_image(label_map(array), tmp_path / "truth" / "008_seg.nrrd")
     with pytest.raises(InputError, match="008"):
         api.evaluate(tmp_path / "found", tmp_path / "truth")
+
+
+def test_a_mask_of_255_equals_the_same_mask_of_1():
+    (score,) = api.evaluate(label_map(np.eye(3)[None] * 255), label_map(np.eye(3)[None]))
+    assert (score.label, score.overlap.dice) == (1, 1)

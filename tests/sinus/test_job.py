@@ -175,3 +175,22 @@ def test_a_scan_without_a_nose_is_refused_and_writes_nothing(tmp_path):
 def test_a_scan_that_is_not_in_hu_is_refused(sample):
     with pytest.raises(UnsuitableError):
         api.sinus(replace(sample, array=(sample.array + 1024) / np.float32(4000)))
+
+
+def test_a_field_of_view_padded_with_air_cuts_a_sinus_and_adds_nothing_to_it(sample, sample_result):
+    x, y, _ = coordinates(sample.grid)
+    hu = np.where(np.hypot(x - 30, y) > 58, -1024, np.maximum(sample.array, -1024))
+    cut = api.sinus(replace(sample, array=hu)).findings.regions["maxillary_right"]
+    visible = (sample_result.sinuses.array == 1) & (np.hypot(x - 30, y) <= 58)
+    assert cut.status == "cut_off"
+    assert cut.volume_ml == pytest.approx(visible.sum() * sample.grid.voxel_ml, rel=0.15)
+
+
+def test_dense_content_is_opacification_and_never_an_absent_sinus(sample, sample_result):
+    filled = ndimage.binary_dilation(np.isin(sample_result.sinuses.array, (2, 7)), iterations=2)
+    regions = api.sinus(
+        replace(sample, array=np.where(filled, np.maximum(sample.array, 220), sample.array))
+    ).findings.regions
+    assert regions["maxillary_left"].lund_mackay == 2
+    assert regions["maxillary_left"].volume_ml > 0.7 * sample_result.findings.regions["maxillary_left"].volume_ml
+    assert regions["sphenoid_right"].lund_mackay in (None, 1, 2)

@@ -8,10 +8,10 @@ from cavum.sinus.sample import sample_scan
 
 
 def demo(output: str | Path | None = None) -> SinusResult:
-    """The sinus job on the built-in sample, an average head with simulated disease. Also writes `scan.nii.gz`."""
+    """The sinus job on the built-in sample, an average head with simulated disease. Also writes `average-head.nii.gz`."""
     result = sinus(sample_scan())
     result = replace(result, findings=replace(result.findings, simulated=True))
     if output is not None:
-        write_image(result.scan, Path(output, "scan.nii.gz"))
+        write_image(result.scan, Path(output, "average-head.nii.gz"))
         write_views(result, Path(output))
     return result

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from cavum.errors import InputError, UnsuitableError
 from cavum.io.cases import case_name, files_by_case
-from cavum.io.masks import read_mask
+from cavum.io.masks import read_mask, with_255_as_1
 from cavum.io.output import refuse_overwrite
 from cavum.io.rows import write_csv
 from cavum.metrics.scores import Score, score_case
@@ -29,9 +29,9 @@ def evaluate(
             wanted = read_mask(reference, found.grid, by_index=align_by_index)
         else:
             read_mask(prediction, wanted.grid)  # Raises if the two lie apart in patient space.
-        scores += score_case(case, found, wanted)
-    if not scores:
-        raise UnsuitableError("Every mask is empty, so there is nothing to score.")
+        scores += score_case(case, with_255_as_1(found), with_255_as_1(wanted))
+    if all(score.status == "empty" for score in scores):
+        raise UnsuitableError("There is no label in any mask, so there is nothing to score.")
     if output is not None:
         write_csv(Path(output), (score.row() for score in scores))
     return scores

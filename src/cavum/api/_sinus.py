@@ -2,14 +2,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from cavum.io.hounsfield import require_hounsfield
-from cavum.io.output import refuse_overwrite, write_json
+from cavum.io.output import refuse_overwrite, remove, write_json
 from cavum.io.scans import ScanOptions, read_scan
 from cavum.io.volumes import write_image
 from cavum.report.sinus.page import write_report
 from cavum.segment.model import Model
 from cavum.sinus.assess import assess
-from cavum.sinus.change import read_regions, with_change
-from cavum.sinus.result import Region, SinusResult
+from cavum.sinus.change import Earlier, with_change
+from cavum.sinus.result import SinusResult
 from cavum.volume import Scan
 
 _FILES = ("result.json", "report.html", "airway.nii.gz", "sinuses.nii.gz")
@@ -31,7 +31,7 @@ def sinus(
         earlier_result = Path(previous, "result.json") if isinstance(previous, str | Path) else None
         refuse_overwrite((Path(output, name) for name in _FILES), [scan, previous, earlier_result])
     loaded = Model.load(model)
-    earlier = None if previous is None else _earlier_regions(previous, loaded)
+    earlier = None if previous is None else _earlier(previous, loaded)
     image = read_scan(scan, options, job="sinus")
     require_hounsfield(image)
     result = assess(image, loaded)
@@ -44,20 +44,18 @@ def sinus(
 
 def write_views(result: SinusResult, folder: Path) -> None:
     """`result.json` and `report.html` of an earlier run go first, and the new `result.json` comes last."""
-    if folder.is_dir():
-        for name in _FILES[:2]:
-            (folder / name).unlink(missing_ok=True)
+    for name in _FILES[:2]:
+        remove(folder / name)
     write_image(result.airway, folder / "airway.nii.gz")
     write_image(result.sinuses, folder / "sinuses.nii.gz")
     write_report(result, folder)
     write_json(folder / "result.json", result.findings.document())
 
 
-def _earlier_regions(previous: str | Path | Scan | SinusResult, model: Model) -> dict[str, Region]:
-    if isinstance(previous, SinusResult):
-        return previous.findings.regions
-    if not isinstance(previous, Scan):
+def _earlier(previous: str | Path | Scan | SinusResult, model: Model) -> Earlier:
+    if isinstance(previous, str | Path):
         stored = Path(previous) if Path(previous).suffix.lower() == ".json" else Path(previous, "result.json")
         if stored == Path(previous) or stored.is_file():
-            return read_regions(stored)
-    return sinus(previous, model=model).findings.regions
+            return Earlier.read(stored)
+    result = previous if isinstance(previous, SinusResult) else sinus(previous, model=model)
+    return Earlier.of(result.findings.document())

@@ -187,3 +187,11 @@ def _merged(name: object, layers: list[LabelMap]) -> LabelMap:
 
 def _title(names: Mapping[int, str], value: int) -> str:
     return f'"{names[value]}"' if value in names else f"label {value}"
+
+
+def with_255_as_1(labels: LabelMap) -> LabelMap:
+    """For comparing masks from different programs, some of which write their one label as 255."""
+    if labels.array.max(initial=0) != 255 or only_label(labels) != 255:
+        return labels
+    names = {1: labels.names[255]} if 255 in labels.names else {}
+    return LabelMap((labels.array > 0).view(np.uint8), labels.grid, names)

@@ -32,6 +32,14 @@ def writing(path: Path) -> Iterator[Path]:
         raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another output.") from error
 
 
+def remove(path: Path) -> None:
+    """Delete an earlier run's output, if there is one."""
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be replaced: {error.strerror}. Close it, or choose another output.") from error
+
+
 def write_text(path: Path, text: str) -> None:
     with writing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")

@@ -12,21 +12,24 @@ from cavum.volume import Grid, LabelMap
 from cavum.volume.images import bounding_box
 from cavum.volume.resample import resample_labels
 
+Status = Literal["compared", "missed", "spurious", "empty"]
+
 
 @dataclass(frozen=True)
 class Score:
     """A label in the truth alone is `missed`, and in the prediction alone `spurious`: Dice 0, no distances."""
 
     case: str
-    label: int
-    status: Literal["compared", "missed", "spurious"]
+    label: int | None
+    status: Status
     overlap: Overlap
     distances: Distances | None
     voxel_ml: float
 
     def row(self) -> dict[str, object]:
-        overlap, jaccard = self.overlap, self.overlap.jaccard or 0.0
-        row = {"case": self.case, "label": self.label, "dice": overlap.dice, "jaccard": jaccard, "voe": 1 - jaccard}
+        overlap, jaccard = self.overlap, self.overlap.jaccard
+        row: dict[str, object] = {"case": self.case, "label": self.label, "dice": overlap.dice, "jaccard": jaccard}
+        row["voe"] = None if jaccard is None else 1 - jaccard
         row |= {"precision": overlap.precision, "recall": overlap.recall}
         row |= {field.name: getattr(self.distances, field.name, None) for field in fields(Distances)}
         row |= {"predicted_ml": overlap.predicted * self.voxel_ml, "truth_ml": overlap.truth * self.voxel_ml}
@@ -42,7 +45,7 @@ def score_case(case: str, predicted: LabelMap, truth: LabelMap) -> list[Score]:
         predicted, truth = resample_labels(predicted, both), resample_labels(truth, both)
     occupied = bounding_box(np.logical_or(predicted.array, truth.array))
     if occupied is None:
-        return []
+        return [Score(case, None, "empty", Overlap(0, 0, 0), None, truth.grid.voxel_ml)]
     a, b = predicted.array[occupied], truth.array[occupied]
     boxes = [ndimage.find_objects(array, int(max(a.max(), b.max()))) for array in (a, b)]
     scores = []
@@ -53,8 +56,6 @@ def score_case(case: str, predicted: LabelMap, truth: LabelMap) -> list[Score]:
             )
             masks = a[box] == label, b[box] == label
             distances = Distances.of(*masks, truth.grid.spacing_mm) if all(pair) else None
-            status: Literal["compared", "missed", "spurious"] = (
-                "compared" if all(pair) else "missed" if pair[1] else "spurious"
-            )
+            status: Status = "compared" if all(pair) else "missed" if pair[1] else "spurious"
             scores.append(Score(case, label, status, Overlap.of(*masks), distances, truth.grid.voxel_ml))
     return scores

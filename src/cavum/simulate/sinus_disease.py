@@ -54,3 +54,9 @@ def random_tissue(depth_mm: np.ndarray, grid: Grid, rng: np.random.Generator) ->
         specks = np.maximum(smooth_noise(grid, rng.uniform(2, 6), rng) - rng.uniform(0.3, 1.6), 0)
         tissue += rng.uniform(100, 900) * specks * np.clip(depth_mm - 3, 0, 1)
     return tissue.astype(np.float32)
+
+
+def dense_content(depth_mm: np.ndarray, grid: Grid, rng: np.random.Generator) -> np.ndarray:
+    """What dried secretions or a fungal ball add in HU, inside a rim of mucosa that may be missing."""
+    within_rim = np.clip(depth_mm - rng.uniform(-1, 3), 0, 1)
+    return rng.uniform(8, 22) ** 2 * within_rim * np.maximum(1 + rng.uniform(0, 0.5) * smooth_noise(grid, 4, rng), 0)

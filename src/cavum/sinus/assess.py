@@ -7,6 +7,7 @@ import numpy as np
 
 from cavum import __version__
 from cavum.segment.model import Model
+from cavum.segment.prepare import prepared
 from cavum.sinus import lund_mackay as scores
 from cavum.sinus.anatomy import Anatomy, find_anatomy
 from cavum.sinus.caveats import CHECKED_AGAINST, NOT_ASSESSED, warnings_for
@@ -29,7 +30,7 @@ SETTINGS = {
 
 
 def assess(scan: Scan, model: Model) -> SinusResult:
-    anatomy = find_anatomy(_with_air_restored(scan), model)
+    anatomy = find_anatomy(prepared(scan), model)
     with ThreadPoolExecutor(2) as pool:
         airway = pool.submit(anatomy.air_output.on, scan.grid)
         findings, tissue = _findings(anatomy, model, pool)
@@ -98,12 +99,3 @@ def _complex(drainage: Drainage) -> Region:
     if drainage.patency in ("open", "blocked"):
         return Region("measured", lund_mackay=2 * (drainage.patency == "blocked"), centre_mm=drainage.ostium_mm)
     return Region("not_in_view" if drainage.patency == "not_in_view" else "indeterminate", centre_mm=drainage.ostium_mm)
-
-
-def _with_air_restored(scan: Scan) -> Scan:
-    """In exported pictures, everything below the window is black. Black is air, so stretch the darkest greys down."""
-    if scan.window_hu is None or scan.window_hu[0] <= -950:
-        return scan
-    low = scan.window_hu[0]
-    blackness = np.clip((low + 130 - scan.array) / 100, 0, 1, dtype=np.float32) * scan.in_view
-    return replace(scan, array=scan.array - blackness * np.float32(1000 + low))

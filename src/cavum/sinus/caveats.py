@@ -31,6 +31,7 @@ NOT_ASSESSED = (
 _UNSCORED = {
     "cut_off": "Cut off by the edge of the scan, so only the visible part is measured",
     "not_in_view": "Not in view",
+    "absent": "Taken as never formed, because bone lies in its place",
     "indeterminate": "Could not be judged",
 }
 

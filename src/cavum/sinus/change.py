@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from cavum.errors import InputError
+from cavum.sinus.drainage import THICKEST_SLICE_MM
 from cavum.sinus.regions import title
 from cavum.sinus.result import FORMAT_VERSION, Change, Findings, Region
 
@@ -13,21 +15,42 @@ _SAME_VOLUME = 0.25
 """Bony cavities hardly change in an adult, so a larger difference points to another patient or a bad outline."""
 
 
-def read_regions(path: Path) -> dict[str, Region]:
-    """The regions of a stored `result.json`."""
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer Cavum. Upgrade Cavum to compare with it.")
-        return {name: Region(**region) for name, region in stored["regions"].items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not a result.json from `cavum sinus`. Name that, or the earlier scan.") from error
+@dataclass(frozen=True)
+class Earlier:
+    """What a comparison needs of the earlier result."""
+
+    regions: Mapping[str, Region]
+    model: Mapping[str, str]
+    slice_mm: float
+
+    @classmethod
+    def of(cls, document: Mapping[str, Any]) -> "Earlier":
+        regions = {name: Region(**region) for name, region in document["regions"].items()}
+        return cls(regions, document["model"], float(document["scan"]["slice_mm"]))
+
+    @classmethod
+    def read(cls, path: Path) -> "Earlier":
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} was written by a newer Cavum. Upgrade Cavum to compare with it.")
+            return cls.of(stored)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{path} is not a result.json from `cavum sinus`. Name that, or the earlier scan."
+            ) from error
 
 
-def with_change(findings: Findings, earlier: Mapping[str, Region]) -> Findings:
+def with_change(findings: Findings, earlier: Earlier) -> Findings:
     change, warnings = {}, list(findings.warnings)
+    if earlier.model != findings.model:
+        warnings.append(
+            "The earlier result is from another model. Name the earlier scan itself to compare like with like."
+        )
+    if (earlier.slice_mm > THICKEST_SLICE_MM) != (findings.scan["slice_mm"] > THICKEST_SLICE_MM):
+        warnings.append(f"The earlier scan had slices of {earlier.slice_mm:g} mm. Small changes may come from that.")
     for name, now in findings.regions.items():
-        then = earlier.get(name)
+        then = earlier.regions.get(name)
         if then is None or not now.status == then.status == "measured":
             change[name] = Change(None, None, None)
             continue

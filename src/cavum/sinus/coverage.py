@@ -67,6 +67,6 @@ def _has_stray_air(anatomy: Anatomy, core: Scan) -> bool:
 
 
 def _is_solid(core: Scan, sinus: str) -> bool:
-    """The frontal core also spans scalp and brain, so less of it is bone."""
-    bone, air = np.mean(core.array > 130), np.mean(core.array < -300)
-    return bool(bone > (0.35 if sinus == "frontal" else 0.6) and air < 0.1)
+    """Bone, and not dried secretions, which can be as dense as marrow. The frontal core also spans scalp and brain."""
+    bone, between, air = np.mean(core.array > 300), np.mean(np.abs(core.array - 200) < 100), np.mean(core.array < -300)
+    return bool(bone > (0.35 if sinus == "frontal" else 0.5) and between < 0.6 * bone and air < 0.1)

@@ -23,6 +23,8 @@ THICKEST_SLICE_MM = 2.6
 OPEN_BELOW_HU, BLOCKED_ABOVE_HU = -430, -300
 
 _OSTIUM_RADIUS_MM = 3.5
+_LEAST_NASAL_AIR_ML = 0.02
+"""Less than this at the end of a path is a bubble in a swollen nose."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,9 @@ def find_drainage(anatomy: Anatomy, sinus: str, side: int, status: Status) -> Dr
     corridor = route(cavities, anatomy.air_output.on(placed) == NASAL_AIR + side, grid)
     if corridor is None or not corridor.start.any():
         return Drainage("indeterminate")
+
+    if np.count_nonzero(corridor.goal) * grid.voxel_ml < _LEAST_NASAL_AIR_ML:
+        return Drainage("blocked")
 
     hu = _with_walls_restored(np.where(scan.in_view, scan.array, 0), grid)
     path = best_air_path(hu, corridor.allowed & scan.in_view, corridor.start, corridor.goal)

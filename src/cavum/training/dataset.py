@@ -9,7 +9,7 @@ import numpy as np
 from cavum.errors import InputError
 from cavum.io.cases import files_by_case
 from cavum.io.hounsfield import require_hounsfield
-from cavum.io.masks import read_mask
+from cavum.io.masks import read_mask, with_255_as_1
 from cavum.io.scans import read_scan
 from cavum.io.tables import read_table
 from cavum.training.aocr import aocr_cases, aocr_split_file
@@ -32,7 +32,7 @@ class Case:
         """The scan and its labels, both axial."""
         scan = read_scan(self.image)
         require_hounsfield(scan)
-        labels = read_mask(self.mask, scan, by_index=self.name in corrections.align_by_index)
+        labels = with_255_as_1(read_mask(self.mask, scan, by_index=self.name in corrections.align_by_index))
         if new := corrections.relabel.get(self.name):
             if labels.array.max() >= len(new):
                 raise InputError(f"{self.mask} holds the value {labels.array.max()}, which relabel does not list.")

@@ -1,7 +1,6 @@
 """The training loop. Patches follow from the seed and the step, so a resumed run equals an unbroken one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,12 +60,8 @@ class Trainer:
 
     def _forward(self, number: int, cases: Sequence[CachedCase]) -> tuple[list[torch.Tensor], list[Patch]]:
         recipe, rng = self.recipe, np.random.default_rng([self.recipe.seed, number])
-        if number >= self.frozen_from:
-            # Interpolation blurs thin structures, so the run ends on fewer patches that were turned or scaled.
-            recipe = replace(
-                recipe, augmentation=replace(recipe.augmentation, move_share=recipe.augmentation.move_share / 3)
-            )
-        patches = [cut_patch(cases[int(rng.integers(len(cases)))], recipe, rng) for _ in range(recipe.batch)]
+        ending = number >= self.frozen_from
+        patches = [cut_patch(cases[int(rng.integers(len(cases)))], recipe, rng, ending) for _ in range(recipe.batch)]
         hu = torch.from_numpy(np.stack([patch.hu for patch in patches])).to(self.device)
         position = torch.from_numpy(np.stack([patch.position for patch in patches])).to(self.device)
         return self.network(hu, position), patches

@@ -24,10 +24,11 @@ class Patch:
     targets: list[Target]
 
 
-def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator) -> Patch:
+def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending: bool = False) -> Patch:
+    """In the `ending` of a run fewer patches are turned or scaled, because interpolation blurs thin structures."""
     whole, augmentation = case.scan, recipe.augmentation
     grid = _place(whole.grid, case["centres"], recipe, rng)
-    moved = rng.random() < augmentation.move_share
+    moved = rng.random() < augmentation.move_share / (3 if ending else 1)
     if moved:
         stretch = 1 + augmentation.scale * (0.7 * rng.uniform(-1, 1) + 0.3 * rng.uniform(-1, 1, 3))
         turn = rotation(rng.uniform(-1, 1, 3) * augmentation.rotation_degrees * (1, 0.7, 0.7))
@@ -42,7 +43,7 @@ def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator) -> Pat
     targets = [Target(inside.astype(np.float32), label, scan.in_view)]
     pose = case["pose"] if recipe.locate else None
     if recipe.sinus_cavities:
-        scan, targets = sinus_targets.with_disease(scan, targets[0], layer, case["pose"], rng)
+        scan, targets = sinus_targets.with_disease(scan, targets[0], layer, case["pose"], rng, ending)
     if rng.random() < augmentation.scanner_share:
         scan = _from_another_scanner(scan, augmentation.thickest_slice_mm, rng)
     if pose is not None:

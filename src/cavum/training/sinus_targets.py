@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from cavum.simulate.fields import blur, smooth_noise
-from cavum.simulate.sinus_disease import paint, random_shape, random_tissue
+from cavum.simulate.sinus_disease import dense_content, paint, random_shape, random_tissue
 from cavum.training.cavity_labels import CAVITIES, ETHMOID, MAXILLARY, NASAL, SPHENOID, UNSURE, air_spaces
 from cavum.training.target import Target
 from cavum.volume import LabelMap, Scan
@@ -47,9 +47,12 @@ def layers(scan: Scan, airway: LabelMap, pose: np.ndarray, distrusted: Sequence[
 
 
 def with_disease(
-    scan: Scan, airway: Target, layer: Layers, pose: np.ndarray, rng: np.random.Generator
+    scan: Scan, airway: Target, layer: Layers, pose: np.ndarray, rng: np.random.Generator, ending: bool
 ) -> tuple[Scan, list[Target]]:
-    """A patch with simulated disease, the air that is left, and the cavities."""
+    """A patch with simulated disease, the air that is left, and the cavities.
+
+    Content as dense as bone comes only in the `ending` of a run, once the network knows where the walls are.
+    """
     territory = layer("territory").array
     label = territory * (territory < NASAL)
     inside = special.expit((_WALL_HU - scan.array.astype(np.float32)) / 50) * (label > 0)
@@ -68,7 +71,10 @@ def with_disease(
                     diseased |= random_shape(space, depth_mm * (2.5 if right == NASAL else 1), scan.grid, rng)
         fill = blur(diseased, scan.grid, rng.uniform(0.4, 0.7))
         wall_hu = np.where(np.isin(territory, (NASAL, NASAL + 1)), -300, rng.uniform(0, 600)).astype(np.float32)
-        scan = paint(scan, fill, random_tissue(depth_mm, scan.grid, rng), wall_hu)
+        tissue_hu = random_tissue(depth_mm, scan.grid, rng)
+        if ending and rng.random() < 0.2:
+            tissue_hu += dense_content(depth_mm, scan.grid, rng) * np.isin(territory, (MAXILLARY, MAXILLARY + 1))
+        scan = paint(scan, fill, tissue_hu, wall_hu)
         airway = replace(airway, inside=airway.inside * np.clip(2 - 3 * fill, 0, 1))
     return scan, [airway, cavities]
 

@@ -17,7 +17,8 @@ def evaluate(
     ] = False,
 ) -> None:
     """Score masks against the truth: Dice, Jaccard, precision, recall and surface distances."""
-    scores = api.evaluate(predicted, truth, output, align_by_index=align_by_index)
+    rows = api.evaluate(predicted, truth, output, align_by_index=align_by_index)
+    scores = [score for score in rows if score.status != "empty"]
     counts = Counter(score.status for score in scores)
     dice = mean(score.overlap.dice or 0 for score in scores)
     typer.echo(

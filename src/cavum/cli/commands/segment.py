@@ -1,3 +1,4 @@
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -16,5 +17,9 @@ def segment(
     options: ScanOptions,
 ) -> None:
     """Label a scan with a trained model, on the scan's own grid."""
-    mask = api.segment(scan, output, model=model, options=options)
-    typer.echo(f"Wrote {output}: " + ", ".join(f"{value} {name}" for value, name in mask.names.items()))
+    with warnings.catch_warnings(record=True) as raised:
+        mask = api.segment(scan, output, model=model, options=options)
+    for warning in raised:
+        typer.echo(f"Warning: {warning.message}", err=True)
+    for value, name in mask.names.items():
+        typer.echo(f"{value} {name}: {(mask.array == value).sum() * mask.grid.voxel_ml:.1f} mL")

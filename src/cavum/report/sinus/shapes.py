@@ -7,6 +7,7 @@ from pathlib import Path
 from scipy import ndimage
 
 from cavum.io.meshes import ColouredMesh, write_glb, write_stl
+from cavum.io.output import remove
 from cavum.report.sinus.palette import OPACIFIED, air_colour
 from cavum.report.viewer import Part
 from cavum.sinus.regions import NASAL_AIR, title
@@ -65,7 +66,7 @@ def coloured_meshes(shapes: list[Shape]) -> list[ColouredMesh]:
 def write_meshes(shapes: list[Shape], names: list[str], folder: Path) -> None:
     """An STL per region and one glTF scene. An earlier run's STL of any of `names` must not pass for this patient's."""
     for name in names:
-        (folder / f"{name}.stl").unlink(missing_ok=True)
+        remove(folder / f"{name}.stl")
     for shape in shapes:
         write_stl(shape.mesh, folder / f"{shape.name}.stl")
     write_glb(coloured_meshes(shapes), folder / "sinuses.glb")
