@@ -1,3 +1,5 @@
+import multiprocessing
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,6 +47,15 @@ def test_results_do_not_depend_on_what_was_computed_before_or_meanwhile():
     order = np.random.default_rng(0).permutation(10).tolist()
     with ThreadPoolExecutor(3) as pool:
         np.testing.assert_equal(dict(zip(order, pool.map(run, order), strict=True)), first)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_gets_the_same_results():
+    arguments = tissue(0, (24, 60, 70)), blob(0, (24, 60, 70)), None, None, 2
+    expected = measure(*arguments)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(measure, arguments).get(60) == expected
 
 
 def test_inputs_are_left_as_they_are_and_their_memory_layout_does_not_matter():

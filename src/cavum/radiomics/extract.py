@@ -68,26 +68,26 @@ def extract(
     check_request(perturbations, threads)
     canvas = Canvas(scan.array, scan.grid, flat)
     results = []
-    with Workers(threads or usable_cores()) as workers:
-        choices = choose_regions(mask, scan.grid, settings, labels, workers, by_index, transform)
-        if settings.normalize:
-            canvas = canvas.normalised(settings)
-        wanted = [(choice, reading) for choice in choices for reading in dict.fromkeys((AS_DRAWN, *perturbations))]
-        # Regions with a canvas of their own have nothing to share.
-        size = 1 if settings.spacing_mm or settings.pre_crop else _GROUP
-        for start in range(0, len(wanted), size):
-            batch = wanted[start : start + size]
-            ready = [_attempt(_measurer, canvas, choice, reading, settings, observe) for choice, reading in batch]
-            found: dict[Measurer, dict[str, float] | CavumError] = {}
-            for group in _neighbours([one for one in ready if isinstance(one, Measurer)]):
-                found |= zip(group, _measure(group, settings, workers), strict=True)
-            for (choice, reading), one in zip(batch, ready, strict=True):
-                outcome = found[one] if isinstance(one, Measurer) else one
-                result = partial(Measurement, choice.label, choice.name, reading)
-                if isinstance(one, Measurer) and isinstance(outcome, dict):
-                    results.append(result(outcome, len(one.layout.voxels), (*scan.warnings, *one.warnings)))
-                elif isinstance(outcome, CavumError):
-                    results.append(result(warnings=scan.warnings, error=outcome))
+    workers = Workers(threads or usable_cores())
+    choices = choose_regions(mask, scan.grid, settings, labels, workers, by_index, transform)
+    if settings.normalize:
+        canvas = canvas.normalised(settings)
+    wanted = [(choice, reading) for choice in choices for reading in dict.fromkeys((AS_DRAWN, *perturbations))]
+    # Regions with a canvas of their own have nothing to share.
+    size = 1 if settings.spacing_mm or settings.pre_crop else _GROUP
+    for start in range(0, len(wanted), size):
+        batch = wanted[start : start + size]
+        ready = [_attempt(_measurer, canvas, choice, reading, settings, observe) for choice, reading in batch]
+        found: dict[Measurer, dict[str, float] | CavumError] = {}
+        for group in _neighbours([one for one in ready if isinstance(one, Measurer)]):
+            found |= zip(group, _measure(group, settings, workers), strict=True)
+        for (choice, reading), one in zip(batch, ready, strict=True):
+            outcome = found[one] if isinstance(one, Measurer) else one
+            result = partial(Measurement, choice.label, choice.name, reading)
+            if isinstance(one, Measurer) and isinstance(outcome, dict):
+                results.append(result(outcome, len(one.layout.voxels), (*scan.warnings, *one.warnings)))
+            elif isinstance(outcome, CavumError):
+                results.append(result(warnings=scan.warnings, error=outcome))
     return results
 
 
@@ -146,7 +146,7 @@ def _measure(group: list[Measurer], settings: Settings, workers: Workers) -> lis
             images = derived_images(kind, canvas, box, own, workers, warn)
             tasks += [partial(of_image, prefix, compute, own) for prefix, compute in images.items()]
     work = len(tasks) * sum(len(one.layout.voxels) for one in group)
-    shapes, *images_done = workers.gather([lambda: [_attempt(one.shape) for one in group], *tasks], work > 20_000)
+    *images_done, shapes = workers.gather([*tasks, lambda: [_attempt(one.shape) for one in group]], work > 20_000)
     merged: Outcomes = []
     for parts in zip(shapes, *images_done, strict=True):
         features: dict[str, float] = {}

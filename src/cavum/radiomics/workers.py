@@ -1,10 +1,11 @@
 """Spreading independent tasks over threads. Kernels release the GIL, and no task's result depends on its thread."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -13,27 +14,28 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@dataclass(frozen=True)
 class Workers:
-    """A pool whose tasks may hand out tasks of their own."""
+    """The calling thread and `threads - 1` more. A task may hand out tasks of its own."""
 
-    def __init__(self, threads: int = 1) -> None:
-        self.threads = threads
-        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
-        self._owner = threading.get_ident()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+    threads: int = 1
 
     def gather(self, tasks: Sequence[Callable[[], T]], worthwhile: bool = True) -> list[T]:
         """The results, in order. Tasks that are too short to be `worthwhile` stay on the calling thread."""
-        if self._pool is None or len(tasks) < 2 or not worthwhile:
+        if self.threads < 2 or len(tasks) < 2 or not worthwhile:
             return [task() for task in tasks]
-        futures = [self._pool.submit(task) for task in tasks]
-        # A worker takes back what nobody has started. It then waits only for running tasks, so none waits for ever.
-        in_pool = threading.get_ident() != self._owner
-        taken = {n: tasks[n]() for n, future in enumerate(futures) if in_pool and future.cancel()}
-        return [taken[n] if n in taken else future.result() for n, future in enumerate(futures)]
+        pool = _pool(self.threads - 1, os.getpid())
+        futures = {n: pool.submit(tasks[n]) for n in range(1, len(tasks))}
+        try:
+            # The caller takes back what nobody has started. It then waits only for running tasks, so never for ever.
+            taken = {n: task() for n, task in enumerate(tasks) if not n or futures[n].cancel()}
+            return [taken[n] if n in taken else futures[n].result() for n in range(len(tasks))]
+        finally:
+            for future in futures.values():
+                future.cancel()
+
+
+@cache
+def _pool(size: int, process: int) -> ThreadPoolExecutor:
+    """Kept, because starting threads takes as long as a small region. A forked process needs a pool of its own."""
+    return ThreadPoolExecutor(size, "cavum-radiomics")

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -43,6 +44,7 @@ def features(
     options: ScanOptions,
 ) -> None:
     """Write radiomics features: a row per case and label, with columns named as PyRadiomics names them."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would spin at start-up and never get work.
     from cavum.radiomics.batch import parse_label
     from cavum.radiomics.readings import PERTURBATIONS
 
