@@ -119,7 +119,11 @@ def _one_name_per_chamber(inside: np.ndarray, label: np.ndarray, scan: Scan) -> 
         np.add.at(votes, (numbers[cavity], names[cavity]), 1)
         winners = np.where(votes.max(axis=1) > 0.7 * votes.sum(axis=1), votes.argmax(axis=1), 0)
         renamed = cavity & (winners[numbers] > 0) & ((winners[numbers] >= SPHENOID) | (names >= SPHENOID))
-        names[renamed] = winners[numbers[renamed]]
+        tidied = np.where(renamed, winners[numbers], names)
+        before, after = (np.bincount(found[cavity], minlength=SPHENOID + 2)[SPHENOID:] for found in (names, tidied))
+        # If that all but wipes out one side, the septum is too thin to see, and the network's guess is the better one.
+        if (after >= 0.2 * before).all() or before.min() < 0.1 * before.sum():
+            names[...] = tidied
 
 
 def _resolution_mm(original: Scan, grid: Grid) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from cavum.sinus.anatomy import Anatomy
 from cavum.sinus.coverage import air_status, cavity_status
-from cavum.sinus.lund_mackay import FULL_ABOVE_PCT, kennedy, lund_mackay
+from cavum.sinus.lund_mackay import kennedy, lund_mackay
 from cavum.sinus.opacification import WINDOW_HU, thickest_lining_mm
 from cavum.sinus.regions import CAVITIES, NASAL_AIR, NASOPHARYNX_AIR, SIDES, SINUSES
 from cavum.sinus.result import AirVolume, Region, as_point
@@ -23,9 +23,9 @@ def measure_cavities(anatomy: Anatomy, opacified: np.ndarray) -> dict[str, Regio
             regions[name] = Region(status, lund_mackay=0, kennedy=0) if status == "absent" else Region(status)
             continue
         grid, hu, tissue = anatomy.scan.grid.crop(box), anatomy.scan.array[box][mask], opacified[box] & mask
-        share = np.count_nonzero(tissue) / hu.size
+        share = float(np.count_nonzero(tissue) / hu.size)
         percent = round(100 * share, 1)
-        has_lining = "ethmoid" not in name and percent <= FULL_ABOVE_PCT
+        has_lining = "ethmoid" not in name and lund_mackay(percent) == 1
         regions[name] = Region(
             status,
             volume_ml=round(hu.size * grid.voxel_ml, 2),
@@ -49,7 +49,7 @@ def measure_airway(anatomy: Anatomy) -> dict[str, AirVolume]:
         spaces, [*_parts(anatomy.air, NASOPHARYNX_AIR)][NASAL_AIR - 1 :], strict=True
     ):
         status = air_status(anatomy, space, side, mask, box)
-        volume_ml = round(np.count_nonzero(mask) * anatomy.scan.grid.voxel_ml, 2)
+        volume_ml = round(int(mask.sum()) * anatomy.scan.grid.voxel_ml, 2)
         volumes[name] = AirVolume(status, None if status == "not_in_view" else volume_ml)
     return volumes
 

@@ -46,6 +46,4 @@ def opacified(scan: Scan, cavity: np.ndarray, resolution_mm: np.ndarray) -> np.n
 
 def thickest_lining_mm(cavity: np.ndarray, tissue: np.ndarray, grid: Grid) -> float:
     """The greatest depth below the wall that tissue reaches. The arrays must hold a margin around the cavity."""
-    if not tissue.any():
-        return 0.0
-    return float(distance_mm(~cavity, grid)[tissue].max())
+    return float(distance_mm(~cavity, grid)[tissue].max(initial=0))
