@@ -64,6 +64,8 @@ def find_anatomy(original: Scan, model: Model) -> Anatomy:
     label[is_ethmoid & _behind_basal_lamella(y, z)] += POSTERIOR_ETHMOID - ANTERIOR_ETHMOID
     # In front of the brain and above the frontal recess, only the rules for the frontal sinus apply.
     inside[is_ethmoid & (z > 44) & (y < -12)] = OUTSIDE
+    # Soft tissue above the highest roof of the ethmoid is brain.
+    inside[(z > 42) & (scan.array > -200)] = OUTSIDE
     if frontal is not None:
         frontal = frontal.moved_to(grid)
         wins = (frontal.inside > 0) | (frontal.inside > np.maximum(inside, -4.5)) & (inside <= 0)

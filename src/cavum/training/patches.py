@@ -16,6 +16,8 @@ from cavum.volume.images import Image
 from cavum.volume.resample import resample_labels, resample_scan, resample_values
 from cavum.volume.transforms import MIRROR, rotation, translation
 
+_SKULL_BASE_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -28,6 +30,9 @@ def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending
     """In the `ending` of a run fewer patches are turned or scaled, because interpolation blurs thin structures."""
     whole, augmentation = case.scan, recipe.augmentation
     grid = _place(whole.grid, case["centres"], recipe, rng)
+    at_skull_base = ending and recipe.sinus_cavities and rng.random() < _SKULL_BASE_SHARE
+    if at_skull_base:
+        grid = sinus_targets.skull_base_patch(grid, case["pose"], rng)
     moved = rng.random() < augmentation.move_share / (3 if ending else 1)
     if moved:
         stretch = 1 + augmentation.scale * (0.7 * rng.uniform(-1, 1) + 0.3 * rng.uniform(-1, 1, 3))
@@ -44,6 +49,8 @@ def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending
     pose = case["pose"] if recipe.locate else None
     if recipe.sinus_cavities:
         scan, targets = sinus_targets.with_disease(scan, targets[0], layer, case["pose"], rng, ending)
+    if at_skull_base:
+        scan, targets = sinus_targets.with_brain(scan, targets, case["pose"], rng)
     if rng.random() < augmentation.scanner_share:
         scan = _from_another_scanner(scan, augmentation.thickest_slice_mm, rng)
     if pose is not None:

@@ -10,8 +10,8 @@ from cavum.simulate.fields import blur, smooth_noise
 from cavum.simulate.sinus_disease import dense_content, paint, random_shape, random_tissue
 from cavum.training.cavity_labels import CAVITIES, ETHMOID, MAXILLARY, NASAL, SPHENOID, UNSURE, air_spaces
 from cavum.training.target import Target
-from cavum.volume import LabelMap, Scan
-from cavum.volume.transforms import coordinates
+from cavum.volume import Grid, LabelMap, Scan
+from cavum.volume.transforms import apply, coordinates
 
 Layers = Callable[[str], LabelMap]
 """Gives one of `layers` by name, on the scan's grid."""
@@ -77,6 +77,32 @@ def with_disease(
         scan = paint(scan, fill, tissue_hu, wall_hu)
         airway = replace(airway, inside=airway.inside * np.clip(2 - 3 * fill, 0, 1))
     return scan, [airway, cavities]
+
+
+def skull_base_patch(grid: Grid, pose: np.ndarray, rng: np.random.Generator) -> Grid:
+    """The patch moved, by whole voxels, to where the scans end and a whole head goes on."""
+    centre_mm = apply(pose, rng.uniform((-22, -20, 28), (22, 35, 48)))
+    start = np.rint(grid.to_indices(centre_mm) - np.array(grid.shape) / 2)
+    return Grid.build(grid.shape, grid.spacing_mm, grid.to_points(start), grid.direction)
+
+
+def with_brain(
+    scan: Scan, targets: list[Target], pose: np.ndarray, rng: np.random.Generator
+) -> tuple[Scan, list[Target]]:
+    """Continue the scan upwards with brain. Having seen little of it, the network would take it for a filled sinus."""
+    in_view = scan.in_view
+    last = len(in_view) - 1 - in_view[::-1].argmax(axis=0)
+    top_hu = np.take_along_axis(scan.array, last[None], axis=0).clip(-1000, None)
+    height_mm = (np.arange(len(in_view))[:, None, None] - last) * scan.grid.spacing_mm[0]
+    _, y, z = coordinates(scan.grid, pose)
+    added = (height_mm > 0) & (z > 30) & (y > -32)
+    brain_hu = rng.uniform(25, 45) + 5 * smooth_noise(scan.grid, 6, rng) + 4 * smooth_noise(scan.grid, 1.3, rng)
+    fading = np.exp(-((np.maximum(height_mm, 0) / rng.uniform(1.5, 3)) ** 2))
+    roof_hu = rng.uniform(200, 900) * blur(top_hu < -300, scan.grid, 1.5) * np.exp(-(((height_mm - 3) / 1.3) ** 2))
+    hu = np.where(added, brain_hu + (top_hu - brain_hu) * fading + roof_hu, scan.array).astype(np.float32)
+    outside = added & (height_mm > 2)
+    targets = [Target(target.inside * ~added, target.label, target.known | outside) for target in targets]
+    return replace(scan, array=hu), targets
 
 
 def at_its_worst(scan: Scan, layer: Layers, pose: np.ndarray, rng: np.random.Generator) -> Scan:
