@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--moves", type=int, default=20)
     parser.add_argument("--misses", type=int, default=20)
     arguments = parser.parse_args()
-    rng = np.random.default_rng(2027)
+    rng = np.random.default_rng(2028)
     print("| Scan | Width, mm | Farthest point, mm | Largest change, mm | Trace, s | Misses with a width |")
     print("|---|---|---|---|---|---|")
     for name, points in POINTS.items():

@@ -1,6 +1,6 @@
 """The trace from two clicks against simulated appendices, grown into real abdomens.
 
-    python benchmarks/appendix_simulated.py ../shared/data/ct/abdomen [--cases 200] [--seed 2027] [--thick]
+    python benchmarks/appendix_simulated.py ../shared/data/ct/abdomen [--cases 200] [--seed 2028] [--thick]
 
 The wall model has seen none of these abdomens. The kinds take turns, as do the two thin-slice scans and their
 reconstructions at 1.25, 2 and 2.5 mm; `--thick` uses 5 mm. Each click is off by 1 mm (SD) along each axis.
@@ -96,7 +96,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cases", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--thick", action="store_true")
     arguments = parser.parse_args()
     cases = simulated_cases(arguments.folder, arguments.cases, arguments.seed, arguments.thick)

@@ -41,6 +41,13 @@ def test_a_slanted_oval_tube_is_measured_across_and_not_in_its_slices(scan, seed
     assert api.appendix(scan, mask=mask).width_mm == pytest.approx(2 * radius, abs=0.5)
 
 
+def test_a_flared_base_is_not_taken_for_the_width():
+    distance = FROM_AXIS - 3 * np.clip((-16 - X) / 8, 0, 1) ** 2
+    result = api.appendix(appendix(5, distance=distance), mask=mask_of((distance < 2.5) & (BASE[0] <= X)))
+    assert result.width_mm == pytest.approx(5, abs=0.5)
+    assert result.centreline[0] == pytest.approx(BASE, abs=1.5)
+
+
 def test_the_two_arms_of_a_u_are_not_joined():
     from_bend = np.where(X > 10, np.hypot(X - 10, Y) - 5, np.hypot(np.abs(Y) - 5, np.minimum(X + 20, 0)))
     distance = np.hypot(from_bend, Z)
@@ -95,6 +102,11 @@ def test_a_gap_is_bridged_and_a_far_piece_is_left_out(scan):
     assert result.length_mm == pytest.approx(53, abs=2)
     assert result.width_mm == pytest.approx(10, abs=0.6)
     assert any("left out" in warning for warning in result.warnings)
+
+
+def test_a_trail_of_specks_does_not_lead_the_centreline_away(scan):
+    specks = np.min([ball((-20, y, 0), 1.2) for y in range(9, 30, 5)], axis=0) < 0
+    assert api.appendix(scan, mask=mask_of(tube_mask(10).array | specks)).length_mm == pytest.approx(53, abs=1.5)
 
 
 def test_a_mask_at_the_edge_of_the_scan_is_cut_off(scan):

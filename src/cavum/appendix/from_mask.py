@@ -77,13 +77,14 @@ def _wall_agrees(scan: Scan, tube: Tube) -> bool:
 
 
 def _largest_piece(mask: LabelMap) -> LabelMap:
-    """With the pieces that lie within 5 mm of it, and a margin of 25 mm."""
+    """With the pieces, other than specks, that lie within 5 mm of it, and a margin of 25 mm."""
     margin = np.ceil(25 / mask.grid.spacing_mm).astype(int)
     mask = mask.crop(bounding_box(mask.array, 2 * margin) or ())
     pieces, _ = ndimage.label(mask.array, _CORNERS)
-    largest = pieces == np.bincount(pieces[pieces > 0]).argmax()
+    sizes = np.bincount(pieces[pieces > 0])
+    largest = pieces == sizes.argmax()
     box = bounding_box(largest, 2 * margin) or ()
-    mask, largest = mask.crop(box), largest[box]
+    mask, largest = LabelMap((sizes >= 0.05 * sizes.max())[pieces[box]], mask.grid.crop(box)), largest[box]
     reach = 2 * np.floor(_GAP_MM / 2 / mask.grid.spacing_mm).astype(int) + 1
     groups, _ = ndimage.label(ndimage.maximum_filter(mask.array > 0, reach), _CORNERS)
     kept = (groups == groups[largest][0]) & (mask.array > 0)
@@ -123,9 +124,9 @@ def _fit(level: Image, curve: Curve) -> tuple[Tube, np.ndarray]:
 def _from_end_to_end(level: Image, tube: Tube) -> Curve:
     curve = tube.curve
     radii = tube.radii_mm[:, 0]
-    # The last sections cut through the rounded ends and may bend the curve aside.
+    # The last sections cut through the flare and the rounded tip, and may bend the curve aside.
     trim = min(0.5 * float(np.median(radii)), curve.length_mm / 4)
-    core = stretch(curve, trim, curve.length_mm - trim)
+    core = stretch(curve, min(2 * trim + 3, curve.length_mm / 4), curve.length_mm - trim)
     ends = values_at(level, np.stack([core.at(-_RAY_MM), core.at(core.length_mm + _RAY_MM)]))
     before, beyond = np.nan_to_num(first_crossing(ends, _RAY_MM, 0.5))
     return stretch(core, -before, core.length_mm + beyond - float(radii[-int(3 + 2 * trim) :].max()))

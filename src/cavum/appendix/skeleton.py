@@ -27,7 +27,7 @@ def skeleton(inside: np.ndarray, passable: np.ndarray, grid: Grid) -> Curve:
         edges = (first.astype(np.int32), second.astype(np.int32))
         return sparse.csr_array((lengths * (cost[first] + cost[second]), edges), shape=(len(voxels),) * 2)
 
-    plain, ends = graph(np.where(depth > 0, 1.0, 20.0)), [int(depth.argmax())]
+    plain, ends = graph(np.ones(len(depth))), [int(depth.argmax())]
     for _ in range(2):
         distance = dijkstra(plain, directed=False, indices=ends[-1])
         ends.append(int(np.where((depth > 0) & np.isfinite(distance), distance, -1).argmax()))
@@ -35,7 +35,10 @@ def skeleton(inside: np.ndarray, passable: np.ndarray, grid: Grid) -> Curve:
     path = [ends[2]]
     while before[path[-1]] >= 0:
         path.append(before[path[-1]])
-    # Near each end the path leaves the middle for the farthest corner.
-    deep = np.flatnonzero(depth[path] >= 0.7 * np.median(depth[path]))
-    middle = path[deep[0] : deep[-1] + 1] if deep[-1] - deep[0] > 2 else path
+    # Near each end the path leaves the middle for the farthest corner, which at the base is the flare's rim.
+    reach = int(np.median(depth[path])) + 7
+    start, stop = (
+        int((end >= 0.9 * end.max()).argmax()) + 1 for end in (depth[path[:reach]], depth[path[::-1][:reach]])
+    )
+    middle = path[start:-stop] if len(path) - start - stop > 3 else path
     return Curve.through(grid.to_points(voxels[middle]), 1.0, smooth_mm=3.0)

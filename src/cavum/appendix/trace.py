@@ -17,6 +17,7 @@ from cavum.volume.orientation import reorient
 
 _LOOK_BEYOND_TIP_MM = 5.0
 _WELL_SEEN = 0.92
+_CLEAR_WALL = 0.85
 _FAINT_TUBE = 0.5
 
 
@@ -56,6 +57,8 @@ def _around_path(scan: Scan, path: np.ndarray, clicks: np.ndarray) -> tuple[Outl
             f"The wall could not be seen along {1 - share:.0%} of the length. It is bridged there and left out of the "
             "width. Check the straightened view, and add a point where the trace strays."
         )
+    if fit.clarity < _CLEAR_WALL:
+        warnings.append("The wall is less clear than an appendix's usually is. Check that this is not a loop of bowel.")
     mask = LabelMap(fit.tube.mask(scan.grid).view(np.uint8), scan.grid)
     cut_off = tube_is_cut_off(scan, fit.tube, _LOOK_BEYOND_TIP_MM if goes_on else 0.0)
     return Outline(fit.tube, mask, fit.seen, cut_off, tuple(warnings)), share

@@ -11,6 +11,7 @@ from cavum.volume import Scan
 
 REMEDY = "Click in the middle of the appendix, and add a point where it bends or touches bowel."
 _LEAST_SEEN_SHARE = 0.78
+_LEAST_CLARITY = 0.72
 _LONGEST_GAP_MM = 10
 _WIDTHS_MM = (3.0, 26.0)
 
@@ -21,6 +22,8 @@ def why_no_tube(scan: Scan, fit: WallFit, clicks: np.ndarray) -> str | None:
     gaps = np.bincount(ndimage.label(~fit.seen_beyond_base)[0])[1:]
     if share < _LEAST_SEEN_SHARE or gaps.max(initial=0) > _LONGEST_GAP_MM:
         return f"No continuous tube joins the points: a wall is seen along {share:.0%} of the best way. {REMEDY}"
+    if fit.clarity < _LEAST_CLARITY:
+        return f"What joins the points has no clear, round wall. {REMEDY}"
     width = float(np.median(tube.short_axis_mm[seen]))
     if not _WIDTHS_MM[0] <= width <= _WIDTHS_MM[1]:
         return (

@@ -28,8 +28,17 @@ class WallFit:
 
     @property
     def seen_beyond_base(self) -> np.ndarray:
-        """Without the first 5 mm, which may lie in the caecum."""
-        return self.seen[min(5, len(self.seen) // 3) :]
+        return self.seen[self._beyond_base]
+
+    @property
+    def clarity(self) -> float:
+        """The mean agreement: near 1 for an appendix in fat, lower for folds of bowel and rows of bubbles."""
+        return float(self.agreement[self._beyond_base].mean())
+
+    @property
+    def _beyond_base(self) -> slice:
+        """The first 5 mm may lie in the caecum."""
+        return slice(min(5, len(self.agreement) // 3), None)
 
 
 def fit_wall(scan: Scan, curve: Curve) -> WallFit:
