@@ -24,6 +24,7 @@ from cavum.volume import LabelMap, Scan
 
 T = TypeVar("T")
 Observer = Callable[[Choice, Prepared], None]
+_THREADS_ABOVE_VOXELS = 8_000  # Below, kernels are so short that threads mostly wait for the GIL.
 _GROUP = 16  # Regions that are held in memory at once.
 
 
@@ -130,6 +131,7 @@ def _neighbours(measurers: list[Measurer]) -> list[list[Measurer]]:
 
 def _measure(group: list[Measurer], settings: Settings, workers: Workers) -> list[dict[str, float] | CavumError]:
     canvas, box = group[0].prepared.canvas, enclosing(one.box for one in group)
+    worthwhile = max(len(one.layout.voxels) for one in group) > _THREADS_ABOVE_VOXELS
     Outcomes = list[dict[str, float] | CavumError]
 
     def warn(text: str) -> None:
@@ -138,15 +140,15 @@ def _measure(group: list[Measurer], settings: Settings, workers: Workers) -> lis
 
     def of_image(prefix: str, compute: Callable[[], np.ndarray], own: Settings) -> Outcomes:
         image = compute()
-        return workers.gather([partial(_attempt, one.image, prefix, image, box, own, workers) for one in group])
+        each = [partial(_attempt, one.image, prefix, image, box, own, workers) for one in group]
+        return workers.gather(each, worthwhile)
 
     tasks: list[Callable[[], Outcomes]] = []
     if settings.features.keys() - catalogue.SHAPE_CLASSES:
         for kind, own in settings.by_image_type.items():
             images = derived_images(kind, canvas, box, own, workers, warn)
             tasks += [partial(of_image, prefix, compute, own) for prefix, compute in images.items()]
-    work = len(tasks) * sum(len(one.layout.voxels) for one in group)
-    *images_done, shapes = workers.gather([*tasks, lambda: [_attempt(one.shape) for one in group]], work > 20_000)
+    *images_done, shapes = workers.gather([*tasks, lambda: [_attempt(one.shape) for one in group]], worthwhile)
     merged: Outcomes = []
     for parts in zip(shapes, *images_done, strict=True):
         features: dict[str, float] = {}
