@@ -20,9 +20,9 @@ from cavum.volume.transforms import coordinates
 THICKEST_SLICE_MM = 2.6
 """Thicker slices blur a passage of 1 to 2 mm into its walls."""
 
-OPEN_BELOW_HU, BLOCKED_ABOVE_HU = -430, -300
+OPEN_BELOW_HU, BLOCKED_ABOVE_HU = -400, -330
 
-_OSTIUM_RADIUS_MM = 3.5
+_OSTIUM_RADIUS_MM = 4.0
 _LEAST_NASAL_AIR_ML = 0.02
 """Less than this at the end of a path is a bubble in a swollen nose."""
 

@@ -17,7 +17,8 @@ from cavum.volume import Grid, LabelMap, Scan
 from cavum.volume.images import bounding_box
 from cavum.volume.resample import resample_labels, resample_scan
 
-_CENTRES = 4000
+CENTRES = 4000
+"""How many centres of patches lie in the given labels. Those that a recipe adds follow them."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _centres(labels: np.ndarray) -> np.ndarray:
     found = np.flatnonzero(labels)
     values = labels.ravel()[found]
     chosen = [found[values == value] for value in np.unique(values)]
-    spread = [voxels[np.linspace(0, len(voxels) - 1, _CENTRES // len(chosen)).astype(int)] for voxels in chosen]
+    spread = [voxels[np.linspace(0, len(voxels) - 1, CENTRES // len(chosen)).astype(int)] for voxels in chosen]
     return np.transpose(np.unravel_index(np.concatenate([*spread, found[:0]]), labels.shape))
 
 

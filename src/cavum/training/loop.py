@@ -12,7 +12,7 @@ from cavum.training.cache import CachedCase, output_labels
 from cavum.training.loss import output_loss
 from cavum.training.muon import Muon
 from cavum.training.network import CompactUNet
-from cavum.training.patches import Patch, cut_patch
+from cavum.training.patches import Patch, cut_patch, plain_patch
 from cavum.training.recipe import Recipe
 
 _CHECKPOINT_STEPS = 100
@@ -62,6 +62,8 @@ class Trainer:
         recipe, rng = self.recipe, np.random.default_rng([self.recipe.seed, number])
         ending = number >= self.frozen_from
         patches = [cut_patch(cases[int(rng.integers(len(cases)))], recipe, rng, ending) for _ in range(recipe.batch)]
+        if ending:
+            patches.append(plain_patch(cases[int(rng.integers(len(cases)))], recipe, rng))
         hu = torch.from_numpy(np.stack([patch.hu for patch in patches])).to(self.device)
         position = torch.from_numpy(np.stack([patch.position for patch in patches])).to(self.device)
         return self.network(hu, position), patches

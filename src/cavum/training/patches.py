@@ -7,7 +7,7 @@ import numpy as np
 from cavum.segment.position import position_input
 from cavum.simulate import scanner
 from cavum.training import sinus_targets
-from cavum.training.cache import CachedCase, output_labels
+from cavum.training.cache import CENTRES, CachedCase, output_labels
 from cavum.training.plan import mirrored_values
 from cavum.training.recipe import Recipe
 from cavum.training.target import Target
@@ -26,10 +26,12 @@ class Patch:
     targets: list[Target]
 
 
-def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending: bool = False) -> Patch:
+def cut_patch(
+    case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending: bool = False, plain: bool = False
+) -> Patch:
     """In the `ending` of a run fewer patches are turned or scaled, because interpolation blurs thin structures."""
     whole, augmentation = case.scan, recipe.augmentation
-    grid = _place(whole.grid, case["centres"], recipe, rng)
+    grid = _place(whole.grid, case["centres"][: CENTRES if plain else None], recipe, rng)
     at_skull_base = ending and recipe.sinus_cavities and rng.random() < _SKULL_BASE_SHARE
     if at_skull_base:
         grid = sinus_targets.skull_base_patch(grid, case["pose"], rng)
@@ -48,7 +50,9 @@ def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending
     targets = [Target(inside.astype(np.float32), label, scan.in_view)]
     pose = case["pose"] if recipe.locate else None
     if recipe.sinus_cavities:
-        scan, targets = sinus_targets.with_disease(scan, targets[0], layer, case["pose"], rng, ending)
+        targets.append(sinus_targets.cavity_target(scan, layer))
+        if not plain:
+            scan, targets[0] = sinus_targets.with_disease(scan, targets[0], layer, case["pose"], rng, ending)
     if at_skull_base:
         scan, targets = sinus_targets.with_brain(scan, targets, case["pose"], rng)
     if rng.random() < augmentation.scanner_share:
@@ -65,6 +69,12 @@ def cut_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator, ending
             for target, swap in zip(targets, swaps, strict=True)
         ]
     return Patch(scan.array.astype(np.float32), position_input(scan.grid, pose), targets)
+
+
+def plain_patch(case: CachedCase, recipe: Recipe, rng: np.random.Generator) -> Patch:
+    """A patch around the given labels, as it was scanned. A run ends with one in each batch, to settle fine borders."""
+    untouched = replace(recipe.augmentation, move_share=0, scanner_share=0)
+    return cut_patch(case, replace(recipe, augmentation=untouched, foreground_share=1), rng, plain=True)
 
 
 def _place(grid: Grid, centres: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> Grid:

@@ -46,17 +46,21 @@ def layers(scan: Scan, airway: LabelMap, pose: np.ndarray, distrusted: Sequence[
     }
 
 
+def cavity_target(healthy: Scan, layer: Layers) -> Target:
+    territory = layer("territory").array
+    label = territory * (territory < NASAL)
+    inside = special.expit((_WALL_HU - healthy.array.astype(np.float32)) / 50) * (label > 0)
+    return Target(inside, label, healthy.in_view & (layer("unknown").array == 0))
+
+
 def with_disease(
     scan: Scan, airway: Target, layer: Layers, pose: np.ndarray, rng: np.random.Generator, ending: bool
-) -> tuple[Scan, list[Target]]:
-    """A patch with simulated disease, the air that is left, and the cavities.
+) -> tuple[Scan, Target]:
+    """A patch with simulated disease, and the air that is left.
 
     Content as dense as bone comes only in the `ending` of a run, once the network knows where the walls are.
     """
     territory = layer("territory").array
-    label = territory * (territory < NASAL)
-    inside = special.expit((_WALL_HU - scan.array.astype(np.float32)) / 50) * (label > 0)
-    cavities = Target(inside, label, scan.in_view & (layer("unknown").array == 0))
     if rng.random() < 0.5:
         scan = with_eyes(scan, layer("orbits").array > 0, pose, rng)
     if rng.random() < _DISEASED_SHARE:
@@ -76,7 +80,7 @@ def with_disease(
             tissue_hu += dense_content(depth_mm, scan.grid, rng) * np.isin(territory, (MAXILLARY, MAXILLARY + 1))
         scan = paint(scan, fill, tissue_hu, wall_hu)
         airway = replace(airway, inside=airway.inside * np.clip(2 - 3 * fill, 0, 1))
-    return scan, [airway, cavities]
+    return scan, airway
 
 
 def skull_base_patch(grid: Grid, pose: np.ndarray, rng: np.random.Generator) -> Grid:
