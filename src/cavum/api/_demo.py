@@ -8,7 +8,7 @@ from cavum.sinus.sample import sample_scan
 
 
 def demo(output: str | Path | None = None) -> SinusResult:
-    """The sinus job on the built-in sample, an average head with simulated disease. Also writes `average-head.nii.gz`."""
+    """The sinus job on the built-in sample, an average head with simulated disease. Also writes that scan."""
     result = sinus(sample_scan())
     result = replace(result, findings=replace(result.findings, simulated=True))
     if output is not None:
