@@ -23,7 +23,8 @@ def planes(images: Images, widest_mm: np.ndarray, box: AppendixBox) -> dict[str,
     points = images.outline.tube.curve.points_mm
     middle, side = (points.min(axis=0) + points.max(axis=0)) / 2, float(np.ptp(points, axis=0).max()) + 50
     overlays = [Overlay(images.outline.mask, WALL), *([Overlay(images.fluid, FLUID)] if images.fluid else [])]
-    ring_mm, pictures = images.outline.tube.radii_mm[:, 0].max() + 5, {}
+    ring_mm = images.outline.tube.radii_mm[:, 0].max() + 5
+    pictures: dict[str, str] = {}
     for plane in _PLANES:
         within = np.abs(PLANE_AXES[plane]).sum(axis=0) > 0
         turn = np.linspace(0, 2 * np.pi, 40)
