@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cavum.api._appendix import appendix
+    from cavum.api._batch import batch
+    from cavum.api._check import check
+    from cavum.api._compare import compare
     from cavum.api._convert import convert
     from cavum.api._demo import demo
     from cavum.api._evaluate import evaluate
+    from cavum.api._explain import explain
     from cavum.api._features import features
     from cavum.api._info import info
     from cavum.api._predict import predict
@@ -18,12 +22,17 @@ if TYPE_CHECKING:
     from cavum.api._sinus import sinus
     from cavum.api._study import study
     from cavum.api._train import train
+    from cavum.api._tune import tune
 
 __all__ = [
     "appendix",
+    "batch",
+    "check",
+    "compare",
     "convert",
     "demo",
     "evaluate",
+    "explain",
     "features",
     "info",
     "predict",
@@ -31,6 +40,7 @@ __all__ = [
     "sinus",
     "study",
     "train",
+    "tune",
 ]
 
 
