@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import field
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
@@ -75,16 +75,31 @@ class Recipe:
 
 
 def load_recipe(name: str | Path, **changes: object) -> Recipe:
-    """A built-in recipe by name, or a TOML file. Changes that are not None replace its settings."""
+    """A built-in recipe by name, or a TOML file. Changes that are not None replace its settings.
+
+    A nested setting has a dotted key: `load_recipe("auto", **{"augmentation.mirror": True})`.
+    """
     built_in = {file.name.removesuffix(".toml"): file for file in (resources.files(__package__) / "recipes").iterdir()}
     file = built_in.get(str(name), Path(name))
     if not file.is_file():
         raise SettingsError(f"There is no recipe {name}. Name one of {', '.join(sorted(built_in))}, or a TOML file.")
     try:
         settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-        return TypeAdapter(Recipe).validate_python(settings | {k: v for k, v in changes.items() if v is not None})
+        for key, value in changes.items():
+            if value is not None:
+                _change(settings, key, value)
+        return TypeAdapter(Recipe).validate_python(settings)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'settings'}: {e['msg']}" for e in error.errors())
         raise SettingsError(f"The recipe {name} is wrong. {problems}.") from error
     except ValueError as error:
         raise SettingsError(f"The recipe {name} is not TOML in UTF-8: {error}.") from error
+
+
+def _change(settings: dict[str, Any], key: str, value: object) -> None:
+    *tables, last = key.split(".")
+    for table in tables:
+        settings = settings.setdefault(table, {})
+        if not isinstance(settings, dict):
+            raise SettingsError(f"There is no setting {key}: {table} has no parts.")
+    settings[last] = value

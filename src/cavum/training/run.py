@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -32,13 +33,28 @@ class Training:
     card: Card
     losses: list[float]
     validation_dice: dict[str, float | None]
+    seconds: float
 
 
-def train(dataset: Path, recipe: Recipe, folder: Path, device: str | None, progress: Progress) -> Training:
+def train(
+    dataset: Path, recipe: Recipe, folder: Path, device: str | None, progress: Progress, minutes: float | None = None
+) -> Training:
+    cases = find_cases(dataset, recipe.validation_share, recipe.seed)
+    return train_cases(cases, recipe, folder, device, progress, minutes)
+
+
+def train_cases(
+    cases: Sequence[Case],
+    recipe: Recipe,
+    folder: Path,
+    device: str | None,
+    progress: Progress,
+    minutes: float | None = None,
+) -> Training:
     """Continues an unfinished run in `folder`. The card is written last, so only a finished model has one."""
     if (folder / CARD).exists():
         raise SettingsError(f"{folder} already holds a finished model. Choose another folder, or delete it.")
-    cases = find_cases(dataset, recipe.validation_share, recipe.seed)
+    start = time.monotonic()
     training = [case for case in cases if case.split == "train"]
     recipe = plan(recipe, training)
     work = folder / "unfinished"
@@ -62,7 +78,7 @@ def train(dataset: Path, recipe: Recipe, folder: Path, device: str | None, progr
     card = replace(card, training=record | {"validation_dice": dice, "recipe": asdict(recipe)})
     write_json(folder / CARD, asdict(card))
     shutil.rmtree(work)
-    return Training(folder, card, trainer.losses, dice)
+    return Training(folder, card, trainer.losses, dice, time.monotonic() - start)
 
 
 def _prepare(cases: Sequence[Case], recipe: Recipe, work: Path) -> list[CachedCase]:
