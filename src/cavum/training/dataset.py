@@ -27,6 +27,7 @@ class Case:
     image: Path
     mask: Path
     split: str
+    boxes_only: bool = False
 
     def read(self, corrections: Corrections) -> tuple[Scan, LabelMap]:
         """The scan and its labels, both axial."""
