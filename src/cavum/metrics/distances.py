@@ -1,9 +1,15 @@
-"""Distances between the surfaces of two masks, in millimetres."""
+"""Distances between the surfaces of two masks, in millimetres, under both definitions of a surface that are in use."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
+
+from cavum.metrics.element_areas import element_areas_mm2
+from cavum.metrics.nearest import both_ways
+from cavum.metrics.surfaces import surface_elements, surface_voxels
+
+_ROUNDING_MM = 1e-6
+"""A header's 0.8 mm is 0.80000001, and must still lie within a tolerance of 0.8."""
 
 
 @dataclass(frozen=True)
@@ -19,22 +25,56 @@ class Distances:
     hd95_directed_mm: float
 
     @classmethod
-    def of(cls, predicted: np.ndarray, truth: np.ndarray, spacing_mm: np.ndarray) -> "Distances":
-        """Neither boolean mask may be empty."""
-        a, b = _surface(predicted), _surface(truth)
-        directions = [_directed(a, b, spacing_mm), _directed(b, a, spacing_mm)]
+    def of(
+        cls, predicted: np.ndarray, truth: np.ndarray, spacing_mm: np.ndarray, in_plane: bool = False
+    ) -> "Distances":
+        """Neither boolean mask may be empty. `in_plane` scores a single slice as a 2D picture."""
+        directions = both_ways(surface_voxels(predicted, in_plane), surface_voxels(truth, in_plane), spacing_mm)
         pooled = np.concatenate(directions)
-        larger = max(float(np.percentile(direction, 95)) for direction in directions)
-        return cls(float(pooled.mean()), float(pooled.max()), float(np.percentile(pooled, 95)), larger)
+        return cls(float(pooled.mean()), float(pooled.max()), _95th(pooled), max(map(_95th, directions)))
 
 
-def _surface(mask: np.ndarray) -> np.ndarray:
-    padded = np.pad(mask, 1)
-    inner = padded[:-2, 1:-1, 1:-1] & padded[2:, 1:-1, 1:-1] & padded[1:-1, :-2, 1:-1] & padded[1:-1, 2:, 1:-1]
-    return mask & ~(inner & padded[1:-1, 1:-1, :-2] & padded[1:-1, 1:-1, 2:])
+@dataclass(frozen=True)
+class AreaDistances:
+    """As in surface-distance, a surface is made of elements at voxel corners, and each counts by its area.
+
+    `surface_dice` is the share of both surfaces that lies within a tolerance of the other (Nikolov and others, 2021).
+    `hd95_area_mm` is the larger of the two directions' 95th percentiles; `assd_area_mm` is the mean over both.
+    """
+
+    surface_dice: float
+    assd_area_mm: float
+    hd95_area_mm: float
+
+    @classmethod
+    def of(
+        cls,
+        predicted: np.ndarray,
+        truth: np.ndarray,
+        spacing_mm: np.ndarray,
+        tolerance_mm: float,
+        in_plane: bool = False,
+    ) -> "AreaDistances":
+        first, second = surface_elements(predicted, in_plane), surface_elements(truth, in_plane)
+        by_case = element_areas_mm2(spacing_mm)
+        sides = list(
+            zip(both_ways(first, second, spacing_mm), (by_case[first[:, 3]], by_case[second[:, 3]]), strict=True)
+        )
+        total = sum(areas.sum() for _, areas in sides)
+        beyond = sum((areas * (distances > tolerance_mm + _ROUNDING_MM)).sum() for distances, areas in sides)
+        mean = sum((distances * areas).sum() for distances, areas in sides) / total
+        return cls(float(1 - beyond / total), float(mean), max(_95th_by_area(*side) for side in sides))
 
 
-def _directed(source: np.ndarray, target: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    tree = KDTree(np.argwhere(target) * spacing_mm, balanced_tree=False, compact_nodes=False)
-    apart, _ = tree.query(np.argwhere(source & ~target) * spacing_mm)
-    return np.concatenate([np.zeros(np.count_nonzero(source & target)), apart])
+def _95th(distances: np.ndarray) -> float:
+    """NumPy's percentile. Its own selection is slow on the many equal values that a lattice gives; a sort is not."""
+    place = 0.95 * (len(distances) - 1)
+    pair = np.sort(distances)[int(place) : int(place) + 2]
+    return float(pair[0] + (pair[-1] - pair[0]) * (place % 1))
+
+
+def _95th_by_area(distances: np.ndarray, areas: np.ndarray) -> float:
+    """The smallest distance within which 95% of the area lies."""
+    values = np.unique(distances)
+    within = np.bincount(np.searchsorted(values, distances), areas).cumsum()
+    return float(values[np.searchsorted(within, 0.95 * within[-1])])
