@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cavum.api._export import export, export_slicer, exported_names, remove_exports, source_for
 from cavum.api._features import CaseFeatures, FeatureTable
 from cavum.appendix.box import checked_corners
 from cavum.appendix.clicks import check_points
@@ -35,6 +36,7 @@ from cavum.stats.risk_model import RiskModel, read_risk_model
 from cavum.volume import LabelMap, Scan
 
 if TYPE_CHECKING:
+    from cavum.io.dicom.source import Source
     from cavum.segment.model import Model
 
 _FILES = ("result.json", "report.html", "appendix.nii.gz", *(f"features_{region}.csv" for region in REGIONS))
@@ -60,6 +62,8 @@ def appendix(
     unenhanced: bool = False,
     simulated: bool = False,
     case: str = "scan",
+    dicom: bool = False,
+    slicer: bool = False,
     options: ScanOptions | None = None,
 ) -> AppendixResult:
     """Measure the appendix from `points` (LPS mm, base first), a `mask` or a `model`, and write to the folder `output`.
@@ -67,6 +71,7 @@ def appendix(
     With a mask or a model, one point may mark the base. `box` is x, y and z of two corners. The features of the box and
     the fluid are extracted with their papers' settings; `region` (box, fluid or appendix) and `params` add to or
     change that. `risk` is a `model.json`, and `values` are the patient's for it. `case` names the feature tables' row.
+    `dicom` also writes the result as SEG and SR, and `slicer` the mask as a 3D Slicer segmentation.
     """
     clicks = _clicks(points, mask, model, label)
     if params is not None and region is None:
@@ -84,6 +89,7 @@ def appendix(
     )
     if output is not None:
         _check_folder(Path(output), [scan, mask, risk])
+    source = source_for(scan, output, options, "appendix") if dicom else None
     wanted = None if label is None else str(label)
     network = None if model is None else _load_model(model, wanted)
 
@@ -105,7 +111,7 @@ def appendix(
         outline = trace(image, np.asarray(clicks))
     result = measure(image, outline, request, settings)
     if output is not None:
-        _write(result, image, Path(output), case)
+        _write(result, image, Path(output), case, source=source, slicer=slicer)
     return result
 
 
@@ -171,12 +177,14 @@ def _outline_of_mask(
 
 
 def _check_folder(folder: Path, inputs: list[object]) -> None:
-    refuse_overwrite([folder / name for name in _FILES], inputs)
+    refuse_overwrite([folder / name for name in (*_FILES, *exported_names("appendix"))], inputs)
     if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
         raise InputError(f"{folder} is a file, or lies inside one. Name a folder for the results.")
 
 
-def _write(result: AppendixResult, scan: Scan, folder: Path, case: str) -> None:
+def _write(
+    result: AppendixResult, scan: Scan, folder: Path, case: str, *, source: Source | None = None, slicer: bool = False
+) -> None:
     from cavum.report.appendix.document import appendix_report
 
     page = appendix_report(result)
@@ -185,6 +193,7 @@ def _write(result: AppendixResult, scan: Scan, folder: Path, case: str) -> None:
             (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another output.") from error
+    remove_exports(folder, "appendix")
     mask = result.images.mask if result.images else LabelMap(np.zeros(scan.grid.shape, np.uint8), scan.grid)
     write_image(mask, folder / "appendix.nii.gz")
     columns = {name: "" if value is None else str(value) for name, value in result.columns().items()}
@@ -192,4 +201,8 @@ def _write(result: AppendixResult, scan: Scan, folder: Path, case: str) -> None:
         table = FeatureTable((CaseFeatures(case, (features.measurement,), columns),), features.settings)
         write_csv(folder / f"features_{region}.csv", table.rows())
     write_text(folder / "report.html", page)
+    if slicer:
+        export_slicer({"appendix": replace(mask, names={1: "appendix"})}, folder)
+    if source is not None:
+        export(result, source, folder)
     write_json(folder / "result.json", result.to_json())

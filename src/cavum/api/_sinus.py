@@ -1,6 +1,10 @@
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cavum.api._export import export, export_slicer, exported_names, remove_exports, source_for
 from cavum.io.hounsfield import require_hounsfield
 from cavum.io.output import refuse_overwrite, remove, write_json
 from cavum.io.scans import ScanOptions, read_scan
@@ -12,6 +16,10 @@ from cavum.sinus.change import Earlier, with_change
 from cavum.sinus.result import SinusResult
 from cavum.volume import Scan
 
+if TYPE_CHECKING:
+    from cavum.io.dicom.source import Source
+
+_MASKS = ("sinuses", "airway")
 _FILES = ("result.json", "report.html", "airway.nii.gz", "sinuses.nii.gz")
 
 
@@ -21,15 +29,21 @@ def sinus(
     *,
     previous: str | Path | Scan | SinusResult | None = None,
     model: str | Path | Model = "sinus",
+    dicom: bool = False,
+    slicer: bool = False,
     options: ScanOptions | None = None,
 ) -> SinusResult:
     """Score the paranasal sinuses of a head CT, and write the report, the masks and the meshes to the folder `output`.
 
     `previous` is an earlier scan of the same patient, its result, or its `result.json`: it adds the change per region.
+    `dicom` also writes the result as SEG and SR, and `slicer` the masks as 3D Slicer segmentations.
     """
     if output is not None:
         earlier_result = Path(previous, "result.json") if isinstance(previous, str | Path) else None
-        refuse_overwrite((Path(output, name) for name in _FILES), [scan, previous, earlier_result])
+        refuse_overwrite(
+            (Path(output, name) for name in (*_FILES, *exported_names(*_MASKS))), [scan, previous, earlier_result]
+        )
+    source = source_for(scan, output, options, "sinus") if dicom else None
     loaded = Model.load(model)
     earlier = None if previous is None else _earlier(previous, loaded)
     image = read_scan(scan, options, job="sinus")
@@ -38,17 +52,22 @@ def sinus(
     if earlier is not None:
         result = replace(result, findings=with_change(result.findings, earlier))
     if output is not None:
-        write_views(result, Path(output))
+        write_views(result, Path(output), source=source, slicer=slicer)
     return result
 
 
-def write_views(result: SinusResult, folder: Path) -> None:
-    """`result.json` and `report.html` of an earlier run go first, and the new `result.json` comes last."""
+def write_views(result: SinusResult, folder: Path, *, source: Source | None = None, slicer: bool = False) -> None:
+    """An earlier run's results go first, and the new `result.json` comes last. A `source` adds DICOM."""
     for name in _FILES[:2]:
         remove(folder / name)
+    remove_exports(folder, *_MASKS)
     write_image(result.airway, folder / "airway.nii.gz")
     write_image(result.sinuses, folder / "sinuses.nii.gz")
     write_report(result, folder)
+    if slicer:
+        export_slicer({"sinuses": result.sinuses, "airway": result.airway}, folder)
+    if source is not None:
+        export(result, source, folder)
     write_json(folder / "result.json", result.findings.document())
 
 

@@ -1,13 +1,18 @@
 """Reading a scan, whatever its format. A format's libraries are imported only when a file needs them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cavum.errors import SettingsError
 from cavum.io.options import ScanOptions
 from cavum.io.pictures import read_pictures
 from cavum.io.sources import is_volume_file, readable, slices_at
 from cavum.volume import Scan
 
-__all__ = ["ScanOptions", "read_scan"]
+if TYPE_CHECKING:
+    from cavum.io.dicom.source import Source
+
+__all__ = ["ScanOptions", "read_scan", "read_source"]
 
 
 def read_scan(source: str | Path | Scan, options: ScanOptions | None = None, *, job: str | None = None) -> Scan:
@@ -31,3 +36,17 @@ def read_scan(source: str | Path | Scan, options: ScanOptions | None = None, *, 
 
         series, _ = choose_series(path, found, options.series, job)
         return read_series(path, found, series)
+
+
+def read_source(source: str | Path | Scan, options: ScanOptions | None = None, *, job: str | None = None) -> "Source":
+    """The DICOM series that `read_scan` reads with the same arguments, without its pixels."""
+    from cavum.io.dicom.choice import choose_series
+    from cavum.io.dicom.source import source_of
+
+    if not isinstance(source, Scan) and not is_volume_file(path := readable(source)):
+        options = options or ScanOptions()
+        with slices_at(path, options) as found:
+            if not isinstance(found, list):
+                return source_of(path, choose_series(path, found, options.series, job)[0])
+    name = "A loaded scan" if isinstance(source, Scan) else source
+    raise SettingsError(f"{name} is not DICOM, and a DICOM result must refer to its slices. Give the DICOM files.")

@@ -5,6 +5,7 @@ import typer
 from typer import Argument, Option
 
 from cavum import api
+from cavum.cli.export_options import Dicom, Slicer
 from cavum.cli.scan_options import ScanOptions, with_scan_options
 
 
@@ -52,6 +53,8 @@ def appendix(
     unenhanced: Annotated[bool, Option("--unenhanced", help="The CT is known to be without contrast.")] = False,
     simulated: Annotated[bool, Option("--simulated", help="Label the results as those of a simulated scan.")] = False,
     case: Annotated[str, Option(metavar="ID", help="The case's id in the feature tables.")] = "scan",
+    dicom: Dicom = False,
+    slicer: Slicer = False,
     *,
     options: ScanOptions,
 ) -> None:
@@ -74,6 +77,8 @@ def appendix(
         unenhanced=unenhanced,
         simulated=simulated,
         case=case,
+        dicom=dicom,
+        slicer=slicer,
         options=options,
     )
     typer.echo(f"Status: {result.status}" + " (simulated)" * result.simulated)

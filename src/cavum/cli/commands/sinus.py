@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from cavum import api
+from cavum.cli.export_options import Dicom, Slicer
 from cavum.cli.scan_options import ScanOptions, with_scan_options
 from cavum.cli.scorecard import print_scorecard
 
@@ -18,8 +19,11 @@ def sinus(
         Path | None, typer.Option(help="An earlier scan of this patient, or its output folder: adds the change.")
     ] = None,
     model: Annotated[str, typer.Option(help="sinus, or a model trained with that recipe.")] = "sinus",
+    dicom: Dicom = False,
+    slicer: Slicer = False,
     *,
     options: ScanOptions,
 ) -> None:
     """Score the paranasal sinuses of a head CT: report, masks and meshes."""
-    print_scorecard(api.sinus(scan, output, previous=previous, model=model, options=options).findings, output)
+    result = api.sinus(scan, output, previous=previous, model=model, dicom=dicom, slicer=slicer, options=options)
+    print_scorecard(result.findings, output)
