@@ -15,71 +15,63 @@ def both_ways(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarray) -> 
 
 
 @kernel
-def _index(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where each row's points begin, their x, and each slice's first and last y and x."""
+def _index(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each row's points begin, and each slice's first and last x."""
     depth, height = points[-1, 0] + 1, points[:, 1].max() + 1
-    starts = np.zeros((depth, height + 1), np.int64)
-    columns = np.empty(len(points), np.int32)
-    extents = np.empty((depth, 4), np.int64)
+    starts = np.empty((depth, height + 1), np.int64)
+    extents = np.empty((depth, 2), np.int64)
     n = 0
     for z in range(depth):
-        top, bottom, left, right = height, -1, 1 << 30, -1
-        for y in range(height):
+        left, right = 1 << 30, -1
+        for y in range(height + 1):
             starts[z, y] = n
             while n < len(points) and points[n, 0] == z and points[n, 1] == y:
-                x = columns[n] = points[n, 2]
-                top, bottom, left, right = min(top, y), y, min(left, x), max(right, x)
+                left, right = min(left, points[n, 2]), max(right, points[n, 2])
                 n += 1
-        starts[z, height] = n
-        extents[z, 0], extents[z, 1], extents[z, 2], extents[z, 3] = top, bottom, left, right
-    return starts, columns, extents
+        extents[z, 0], extents[z, 1] = left, right
+    return starts, extents
 
 
 @kernel
 def _nearest(source: np.ndarray, target: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    """Search slices, and their rows, outwards from each point, until none can beat the best so far.
+    """Search the slices outwards from each point, and in each only the rows that can beat the best so far.
 
-    The search starts from the previous point's nearest, which is seldom far off and so rules most rows out.
+    The first best is the previous point's nearest, which is seldom far off.
     """
-    starts, columns, extents = _index(target)
-    dz, dy, dx = spacing_mm
+    starts, extents = _index(target)
+    depth, height = len(starts), starts.shape[1] - 1
+    dz, dy, dx = spacing_mm[0], spacing_mm[1], spacing_mm[2]
+    ys, xs = target[:, 1] * dy, target[:, 2] * dx
     distances = np.empty(len(source))
     found = 0
     for n in range(len(source)):
         z, y, x = source[n, 0], source[n, 1], source[n, 2]
-        best = ((target[found, 0] - z) * dz) ** 2 + ((target[found, 1] - y) * dy) ** 2
-        best += ((target[found, 2] - x) * dx) ** 2
-        first_z = min(z, len(starts) - 1)
-        for z_step in range(-1, 2, 2):
-            for at_z in range(first_z + (z_step > 0), len(starts) if z_step > 0 else -1, z_step):
-                to_slice = ((at_z - z) * dz) ** 2
+        best = ((target[found, 0] - z) * dz) ** 2 + (ys[found] - y * dy) ** 2 + (xs[found] - x * dx) ** 2
+        first = last = 0
+        for step in range(-1, 2, 2):
+            for at in range(min(z, depth - 1) + (step > 0), depth if step > 0 else -1, step):
+                to_slice = ((at - z) * dz) ** 2
                 if to_slice >= best:
                     break
-                top, bottom, left, right = extents[at_z, 0], extents[at_z, 1], extents[at_z, 2], extents[at_z, 3]
-                beside = (max(left - x, x - right, 0) * dx) ** 2
-                first_y = max(min(y, bottom), top - 1)
-                for y_step in range(-1, 2, 2):
-                    for at_y in range(first_y + (y_step > 0), bottom + 1 if y_step > 0 else top - 1, y_step):
-                        to_row = to_slice + ((at_y - y) * dy) ** 2
-                        if to_row + beside >= best:
-                            break
-                        if starts[at_z, at_y] < starts[at_z, at_y + 1]:
-                            near = _nearest_in_row(columns, starts[at_z, at_y], starts[at_z, at_y + 1], x)
-                            squared = to_row + ((columns[near] - x) * dx) ** 2
-                            if squared < best:
-                                best, found = squared, near
+                room = best - to_slice - (max(extents[at, 0] - x, x - extents[at, 1], 0) * dx) ** 2
+                if room > 0:
+                    rows = int(np.sqrt(room) / dy)
+                    start, stop = starts[at, min(max(y - rows, 0), height)], starts[at, min(y + rows + 1, height)]
+                    squared = to_slice + _least_square(ys, xs, start, stop, y * dy, x * dx)
+                    if squared < best:
+                        best, first, last = squared, start, stop
         distances[n] = np.sqrt(best)
+        least = np.inf
+        for near in range(first, last):
+            if (ys[near] - y * dy) ** 2 + (xs[near] - x * dx) ** 2 < least:
+                least, found = (ys[near] - y * dy) ** 2 + (xs[near] - x * dx) ** 2, near
     return distances
 
 
 @kernel
-def _nearest_in_row(columns: np.ndarray, start: int, stop: int, x: int) -> int:
-    """Bisection among the midpoints between neighbours."""
-    last = stop - 1
-    while start < last:
-        middle = (start + last) >> 1
-        if columns[middle] + columns[middle + 1] < 2 * x:
-            start = middle + 1
-        else:
-            last = middle
-    return start
+def _least_square(ys: np.ndarray, xs: np.ndarray, start: int, stop: int, y: float, x: float) -> float:
+    """Squares are compared by their bits, which sort as they do, because only an integer minimum is vectorised."""
+    least = np.float64(np.inf).view(np.int64)
+    for n in range(np.uintp(start), np.uintp(stop)):
+        least = min(least, np.float64((ys[n] - y) ** 2 + (xs[n] - x) ** 2).view(np.int64))
+    return np.int64(least).view(np.float64)
