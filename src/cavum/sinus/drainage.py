@@ -22,6 +22,7 @@ THICKEST_SLICE_MM = 2.6
 
 OPEN_BELOW_HU, BLOCKED_ABOVE_HU = -400, -330
 
+_OSTIUM_FROM_CORNER_MM = (-0.5, 1, 1)
 _OSTIUM_RADIUS_MM = 4.0
 _LEAST_NASAL_AIR_ML = 0.02
 """Less than this at the end of a path is a bubble in a swollen nose."""
@@ -35,18 +36,19 @@ class _Corridor:
 
 
 def _infundibulum(cavities: np.ndarray, nose: np.ndarray, grid: Grid) -> _Corridor | None:
-    """The natural ostium is the sinus's front, upper, inner corner, behind the tear duct.
+    """The natural ostium is at the sinus's front, upper, inner corner behind the tear duct, not in the recess beside it.
 
     The wall may be crossed only there, which rules out an accessory ostium, and the floor of the corridor rules out
     the inferior meatus.
     """
     x, y, z = coordinates(grid)
     sinus = cavities == MAXILLARY
-    corner = np.where(sinus & (y > -21) & (y < -5) & (z > 7) & (z < 20), 0.3 * z - x - 0.8 * y, -np.inf)
+    corner = np.where(sinus & (y > -19) & (y < -5) & (z > 7) & (z < 20), 0.3 * z - x - 0.8 * y, -np.inf)
     if not np.isfinite(corner.max()):
         return None
     tip = corner > corner.max() - 1
-    from_ostium_mm = np.sqrt(sum((axis - axis[tip].mean()) ** 2 for axis in (x, y, z)))
+    ostium = np.array([axis[tip].mean() for axis in (x, y, z)]) + _OSTIUM_FROM_CORNER_MM
+    from_ostium_mm = np.sqrt(sum((axis - at) ** 2 for axis, at in zip((x, y, z), ostium, strict=True)))
     beyond_wall = (distance_mm(sinus, grid) > 2) & (x > 4) & (z > 5) & (z < 21) & (y > -23)
     return _Corridor(
         allowed=sinus | beyond_wall | (from_ostium_mm < _OSTIUM_RADIUS_MM),
