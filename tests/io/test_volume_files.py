@@ -9,9 +9,10 @@ from cavum.errors import InputError, SettingsError
 from cavum.io.masks import read_mask
 from cavum.io.scans import ScanOptions, read_scan
 from cavum.io.volumes import write_image
-from cavum.volume import Grid, LabelMap
+from cavum.radiomics.images import load_scan
+from cavum.volume import Grid, LabelMap, Scan
 from cavum.volume.itk import grid_of, to_itk
-from tests.io.synthetic import ramp, ramp_error, rotation, write_nifti
+from tests.io.synthetic import ORIENTATIONS, ramp, ramp_error, rotation, write_nifti
 
 GRID = Grid.build((6, 14, 10), (2.5, 1, 0.8), (4, -7, 11))
 SCAN = ramp(GRID)
@@ -149,3 +150,48 @@ def test_a_failed_write_leaves_nothing(tmp_path):
     with pytest.raises(InputError, match="cannot be written"):
         write_image(SCAN, tmp_path / "file" / "a.nii.gz")
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_header_that_is_analyze_or_half_a_pair_is_refused(tmp_path):
+    content = write_nifti(tmp_path / "a.nii", SCAN.array, GRID).read_bytes()
+    for magic in (b"\0\0\0", b"ni1"):
+        (tmp_path / "a.nii").write_bytes(content[:344] + magic + content[347:])
+        with pytest.raises(InputError, match="Analyze, or a header without its voxels"):
+            read_scan(tmp_path / "a.nii")
+
+
+def test_a_nifti_file_without_a_voxel_size_says_so(tmp_path):
+    content = write_nifti(tmp_path / "a.nii", SCAN.array, qform=GRID).read_bytes()
+    (tmp_path / "a.nii").write_bytes(content[:88] + bytes(4) + content[92:])
+    assert "states no voxel size" in read_scan(tmp_path / "a.nii").warnings[0]
+
+
+def test_both_written_transforms_are_the_grids_as_nibabel_reads_them(tmp_path):
+    for direction in (*ORIENTATIONS, *(rotation(25, 0) @ rotation(140, 2) @ one for one in ORIENTATIONS)):
+        grid = Grid.build(GRID.shape, GRID.spacing_mm, GRID.origin_mm, direction)
+        write_image(Scan(SCAN.array, grid), tmp_path / "a.nii")
+        header = nibabel.load(tmp_path / "a.nii").header
+        for affine, code in (header.get_qform(coded=True), header.get_sform(coded=True)):
+            assert code == 1
+            assert Grid(grid.shape, (np.diag([-1, -1, 1, 1]) @ affine)[:, [2, 1, 0, 3]]).matches(grid, 0.02)
+
+
+@pytest.mark.parametrize("ending", [".nii", ".nii.gz", ".nrrd", ".mha"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", ">i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
+def test_every_type_of_number_is_written_as_simpleitk_reads_it(tmp_path, ending, dtype):
+    array = (SCAN.array % 100).astype(dtype)[:, ::-1]
+    write_image(Scan(array, GRID), tmp_path / f"a{ending}")
+    peer = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / f"a{ending}"))
+    own = read_scan(tmp_path / f"a{ending}").array
+    assert np.array_equal(peer, array)
+    assert np.array_equal(own, array)
+    assert own.dtype == peer.dtype
+
+
+@pytest.mark.parametrize("ending", [".nii.gz", ".nrrd", ".mha"])
+def test_no_path_is_left_to_simpleitk_which_fails_on_most_letters_under_windows(tmp_path, monkeypatch, ending):
+    for name in ("ReadImage", "WriteImage", "ImageFileReader", "ImageFileWriter"):
+        monkeypatch.delattr(sitk, name)
+    write_image(SCAN.crop(np.s_[:1, :, :]), tmp_path / f"Müller 頭部{ending}")
+    assert np.array_equal(load_scan(tmp_path / f"Müller 頭部{ending}")[0].array, SCAN.array[:1])
+    assert b"ller" not in (tmp_path / f"Müller 頭部{ending}").read_bytes()

@@ -34,7 +34,7 @@ def slicer_names(fields: Mapping[str, str]) -> dict[tuple[int, int], str]:
             layer = fields.get(f"Segment{found[1]}_Layer", found[1])
             value = fields.get(f"Segment{found[1]}_LabelValue", "1")
             if layer.isdecimal() and value.isdecimal():
-                names[int(layer), int(value)] = name.encode(errors="surrogateescape").decode(errors="replace")
+                names[int(layer), int(value)] = name
     return names
 
 

@@ -1,42 +1,38 @@
 """Files that hold a whole volume: NIfTI, NRRD and MetaImage."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
+from isal.igzip_lib import IsalError
 
 from cavum.errors import InputError, SettingsError
 from cavum.io.label_names import slicer_fields
-from cavum.io.limits import check_voxels
-from cavum.io.nifti import read_nifti
+from cavum.io.metaimage import read_metaimage, write_metaimage
+from cavum.io.nifti import read_nifti, write_nifti
+from cavum.io.nrrd import read_nrrd, write_nrrd
 from cavum.io.options import Transform
 from cavum.io.output import writing
 from cavum.io.shear import tidied, unsheared
 from cavum.io.sources import volume_format
-from cavum.volume import PADDING_HU, Grid, LabelMap, Scan
-from cavum.volume.itk import to_itk
+from cavum.io.voxels import VolumeFile, gzipped
+from cavum.volume import PADDING_HU, LabelMap, Scan
 
-_ITK_READERS = {"NRRD": "NrrdImageIO", "MHA": "MetaImageIO"}
 _WRITTEN_ENDINGS = (".nii.gz", ".nii", ".nrrd", ".mha")
 
 
-@dataclass(frozen=True, eq=False)
-class VolumeFile:
-    """`layers` has a leading axis, which is longer than 1 in a layered segmentation. `grid` may be sheared."""
-
-    layers: np.ndarray
-    grid: Grid
-    fields: Mapping[str, str] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
-
-
 def read_volume(path: Path, transform: Transform | None = None) -> VolumeFile:
-    if volume_format(path) != "NIfTI":
-        return _read_with_itk(path)
-    array, grid, warnings = read_nifti(path, transform)
-    return VolumeFile(array[None], tidied(grid), warnings=warnings)
+    kind = volume_format(path)
+    try:
+        if kind == "NIfTI":
+            volume = read_nifti(path, transform)
+        else:
+            volume = read_nrrd(path) if kind == "NRRD" else read_metaimage(path)
+    except (EOFError, OSError, LookupError, ValueError, OverflowError, IsalError) as error:
+        raise InputError(f"{path} is truncated, damaged or not {kind}. Copy or export it again.") from error
+    if not np.isfinite(volume.grid.affine).all() or not volume.grid.voxel_ml > 0:
+        raise InputError(f"{path} has a damaged geometry, so its voxels cannot be placed. Export it again.")
+    return replace(volume, grid=tidied(volume.grid))
 
 
 def read_volume_scan(path: Path, transform: Transform | None = None) -> Scan:
@@ -52,38 +48,6 @@ def read_volume_scan(path: Path, transform: Transform | None = None) -> Scan:
     return unsheared(path, Scan(array, volume.grid, warnings=warnings, source=f"{volume_format(path)} file"))
 
 
-def _read_with_itk(path: Path) -> VolumeFile:
-    kind = str(volume_format(path))
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO(_ITK_READERS[kind])
-    reader.SetFileName(str(path))
-    try:
-        reader.ReadImageInformation()
-        check_voxels(path, (*reader.GetSize(), reader.GetNumberOfComponents()))
-        array = sitk.GetArrayFromImage(reader.Execute())
-    except RuntimeError as error:
-        raise InputError(f"{path} is truncated, damaged or not {kind}. Copy or export it again.") from error
-    grid = _spatial_grid(reader)
-    if array.dtype.kind == "c" or not np.isfinite(grid.affine).all() or not grid.voxel_ml > 0:
-        raise InputError(f"{path} is not a volume of real numbers in patient space. Export it again.")
-    if reader.GetNumberOfComponents() > 1:
-        array = np.moveaxis(array, -1, 0)
-    fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
-    placed = kind != "NRRD" or "NRRD_space" in fields
-    warnings = () if placed else ("The NRRD file states no orientation, so left and right may be swapped.",)
-    return VolumeFile(array.reshape(-1, *grid.shape), tidied(grid), fields, warnings)
-
-
-def _spatial_grid(reader: sitk.ImageFileReader) -> Grid:
-    """The first three axes. A flat picture becomes one slice."""
-    stored = reader.GetDimension()
-    kept = min(stored, 3)
-    affine = np.eye(4)
-    affine[:kept, :kept] = (np.reshape(reader.GetDirection(), (stored, stored)) * reader.GetSpacing())[:kept, :kept]
-    affine[:kept, 3] = reader.GetOrigin()[:kept]
-    return Grid((*reader.GetSize(), 1, 1)[2::-1], affine[:, [2, 1, 0, 3]])
-
-
 def check_image_name(path: Path) -> None:
     """Raise unless `write_image` knows the format. Call it before long work."""
     if not path.name.endswith(_WRITTEN_ENDINGS):
@@ -94,13 +58,12 @@ def write_image(image: Scan | LabelMap, path: str | Path) -> None:
     """The format follows from the name. NRRD keeps the names of labels, the way 3D Slicer does."""
     path = Path(path)
     check_image_name(path)
-    converted = to_itk(image.array, image.grid)
-    if isinstance(image, LabelMap) and volume_format(path) == "NRRD":
-        for key, value in slicer_fields(image).items():
-            converted.SetMetaData(key, value)
-    with writing(path) as partial:
-        partial.touch()  # ITK does not say why it cannot write
-        try:
-            sitk.WriteImage(converted, str(partial), useCompression=True, compressionLevel=1)
-        except RuntimeError as error:
-            raise OSError("the disk may be full") from error
+    array = image.array.view(np.uint8) if image.array.dtype == bool else image.array
+    with writing(path) as partial, partial.open("wb") as file:
+        if path.suffix == ".nrrd":
+            write_nrrd(file, array, image.grid, slicer_fields(image) if isinstance(image, LabelMap) else {})
+        elif path.suffix == ".mha":
+            write_metaimage(file, array, image.grid)
+        else:
+            with gzipped(file) if path.suffix == ".gz" else file as stream:
+                write_nifti(stream, array, image.grid)

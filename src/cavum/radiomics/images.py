@@ -11,6 +11,7 @@ import SimpleITK as sitk
 from cavum.errors import InputError
 from cavum.io.scans import ScanOptions, read_scan
 from cavum.io.sources import is_volume_file
+from cavum.io.volumes import read_volume
 from cavum.radiomics.settings import Settings
 from cavum.volume import Grid, LabelMap, Scan
 from cavum.volume.itk import grid_of
@@ -29,15 +30,8 @@ def load_scan(source: ScanSource, options: ScanOptions | None = None) -> tuple[S
         return source, False
     path = _path(source, "image")
     scan = read_scan(path, options)
-    if scan.grid.shape[0] > 1 or not is_volume_file(path):
-        return scan, False
-    header = sitk.ImageFileReader()
-    header.SetFileName(str(path))
-    try:
-        header.ReadImageInformation()
-    except RuntimeError:  # A header that ITK refuses has no reading in PyRadiomics to agree with.
-        return scan, False
-    return scan, header.GetDimension() == 2
+    one_slice = scan.grid.shape[0] == 1 and is_volume_file(path)
+    return scan, one_slice and read_volume(path, options.transform if options else None).flat
 
 
 def load_mask(source: MaskSource, settings: Settings) -> tuple[Path | LabelMap, Settings]:
