@@ -143,3 +143,10 @@ def test_a_truncated_mask_or_a_ct_slice_is_named(tmp_path, slices):
             read_segments(tmp_path / "cut", GRID)
     with pytest.raises(InputError, match="IM0 is not a mask"):
         read_mask(save(slices, tmp_path) / "IM0")
+
+
+def test_a_contour_with_a_damaged_number_is_never_dropped_in_silence(tmp_path):
+    path = write_rtstruct(tmp_path, {"a": [outline(plane, (1, 9), (1, 8)) for plane in range(3)]})
+    path.write_bytes(path.read_bytes().replace(b"\\12.000000", b"\\12.0#0000", 1))
+    with pytest.raises(InputError, match="damaged"):
+        read_mask(path, GRID)

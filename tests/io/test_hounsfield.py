@@ -56,6 +56,7 @@ def test_other_values_are_refused_without_any_header(array, reason):
         ({"Modality": "XA"}, "XA, not CT"),
         ({"ImageType": ["DERIVED", "SECONDARY"], "SeriesDescription": "Head CBF 5mm"}, "perfusion map"),
         ({"RescaleType": "MGML"}, "MGML"),
+        ({"RescaleType": "HU_MOD"}, "HU_MOD"),
         ({"Manufacturer": "Xoran Technologies"}, "cone-beam CT, whose grey values are not HU"),
         ({"SeriesDescription": "CBCT pelvis"}, "cone-beam"),
         ({"SOPClassUID": "1.2.840.10008.5.1.4.1.1.13.1.2", "Modality": "DX"}, "cone-beam"),

@@ -50,12 +50,11 @@ def _ends_early(dataset: Dataset) -> bool:
 
 
 def _closed_contours(item: Dataset, grid: Grid) -> list[np.ndarray]:
-    return [
-        grid.to_indices(points)
-        for contour in item.get("ContourSequence", ())
-        if code(contour, "ContourGeometricType").startswith("CLOSED")
-        and len(points := np.reshape(numbers(contour, "ContourData"), (-1, 3))) >= 3
-    ]
+    closed = [one for one in item.get("ContourSequence", ()) if code(one, "ContourGeometricType").startswith("CLOSED")]
+    contours = [np.reshape(numbers(one, "ContourData"), (-1, 3)) for one in closed]
+    if any(code(one, "ContourData") for one, points in zip(closed, contours, strict=True) if not len(points)):
+        raise ValueError("a contour holds something other than numbers")
+    return [grid.to_indices(points) for points in contours if len(points) >= 3]
 
 
 def _flat_axis(path: Path, contours: list[np.ndarray]) -> int:

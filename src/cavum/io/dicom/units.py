@@ -13,7 +13,7 @@ _CONE_BEAM_MAKERS = re.compile(
     re.IGNORECASE,
 )
 _PERFUSION = {"PERFUSION", "RCBF", "RCBV", "CBF", "CBV", "MTT", "TTP", "TMAX"}
-_OTHER_UNITS = {"ED", "EDW", "MGML", "PCT", "Z_EFF"}
+_OTHER_UNITS = {"ED", "EDW", "HU_MOD", "MGML", "OD", "PCT", "Z_EFF"}
 
 
 def why_not_hu(series: Series) -> str | None:
