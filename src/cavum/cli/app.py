@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import pkgutil
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -39,8 +41,19 @@ def main() -> None:
     # again on exit, would take a tenth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # On Windows, output that goes to a file or a pipe has a code page that lacks most letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    run()
+
+
+def run(arguments: Sequence[str] | None = None) -> None:
+    """Run one command in this process. Always ends by raising `SystemExit`."""
     try:
-        app(prog_name="cavum")
+        app(arguments, prog_name="cavum")
     except CavumError as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+        message = str(error)
+    except MemoryError:
+        message = "This computer has too little free memory for the input. Close other programs, or crop the scan."
+    typer.echo(f"Error: {message}", err=True)
+    sys.exit(1)

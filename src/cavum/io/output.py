@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 from cavum.errors import InputError, SettingsError
 
@@ -20,8 +21,10 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, with the same ending, and rename it once the block succeeds."""
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    partial = path.parent / f".partial-{uuid4().hex[:8]}-{path.name}"
     try:
+        if path.is_dir():
+            raise OSError("it is a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
@@ -29,7 +32,9 @@ def writing(path: Path) -> Iterator[Path]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another output.") from error
+        # Windows denies the renaming while a spreadsheet or a viewer holds the earlier file open.
+        remedy = "Close it if it is open, or choose" if isinstance(error, PermissionError) else "Choose"
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. {remedy} another output.") from error
 
 
 def remove(path: Path) -> None:
