@@ -108,7 +108,9 @@ def _scores(case: str, predicted: np.ndarray, truth: np.ndarray, grid: Grid, sco
     found, wanted, spacing_mm = _label_boxes(case, predicted), _label_boxes(case, truth), grid.spacing_mm
     for label in sorted(found.keys() | wanted.keys()):
         boxes = [side[label] for side in (found, wanted) if label in side]
-        box = tuple(slice(min(p.start for p in parts), max(p.stop for p in parts)) for parts in zip(*boxes, strict=True))
+        box = tuple(
+            slice(min(p.start for p in parts), max(p.stop for p in parts)) for parts in zip(*boxes, strict=True)
+        )
         masks = predicted[box] == label, truth[box] == label
         status: Status = "compared" if len(boxes) == 2 else "missed" if label in wanted else "spurious"
         score = Score(case, label, status, Overlap.of(*masks), grid.voxel_ml, scoring)

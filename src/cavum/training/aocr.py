@@ -7,6 +7,7 @@ from pathlib import Path
 from cavum.errors import InputError
 from cavum.io.tables import read_table
 from cavum.io.tables_cells import listing
+from cavum.training.case import Case
 
 _SPLIT_FILE = "TrainValid_split.csv"
 _FILE = re.compile(r"(?P<id>Zx[0-9A-F]{48})(?P<mask>_label)?\.nii(\.gz)?")
@@ -18,8 +19,8 @@ def aocr_split_file(folder: Path) -> Path | None:
     return next((path for depth in range(3) for path in sorted(folder.glob("*/" * depth + _SPLIT_FILE))), None)
 
 
-def aocr_cases(folder: Path, split_file: Path) -> list[tuple[str, Path, Path, str]]:
-    """The id, image, mask and split of each scan that the table lists. The test sets are not listed, and stay unread.
+def aocr_cases(folder: Path, split_file: Path) -> list[Case]:
+    """The scans that the table lists. The test sets are not listed, and stay unread.
 
     In a mask, 1 is the inflamed appendix and 2, where it occurs, fat stranding. A scan without appendicitis has an
     empty mask, so a model learns to pass a normal appendix over.
@@ -44,4 +45,4 @@ def aocr_cases(folder: Path, split_file: Path) -> list[tuple[str, Path, Path, st
             f"In {folder}, these cases lack an image or a mask: {listing(lacking, 3)}. "
             f"Unpack the whole download there, or remove their rows from {split_file.name}."
         )
-    return sorted((name, images[name], masks[name], _SPLITS[group]) for name, group in zip(ids, groups, strict=True))
+    return [Case(name, images[name], masks[name], _SPLITS[group]) for name, group in zip(ids, groups, strict=True)]

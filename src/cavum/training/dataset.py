@@ -1,80 +1,91 @@
-"""Finding the labelled scans in a folder, and reading one."""
+"""Finding the labelled scans of a data set, whatever its layout."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from cavum.errors import InputError
-from cavum.io.cases import files_by_case
-from cavum.io.hounsfield import require_hounsfield
-from cavum.io.masks import read_mask, with_255_as_1
-from cavum.io.scans import read_scan
-from cavum.io.tables import read_table
+from cavum.io.cases import case_name, files_by_case
+from cavum.io.sources import readable
+from cavum.io.tables_cells import listing
 from cavum.training.aocr import aocr_cases, aocr_split_file
-from cavum.training.recipe import Corrections
-from cavum.volume import LabelMap, Scan
-from cavum.volume.orientation import reorient
+from cavum.training.case import Case
+from cavum.training.decathlon import Description, read_description
+from cavum.training.manifest import manifest_cases
+from cavum.training.splits import assigned, read_split_file, with_validation
+from cavum.training.teknofest import teknofest_cases
 
-_LAYOUTS = (("images", "labels"), ("imagesTr", "labelsTr"))
-_SPLITS = ("train", "validation", "test")
+__all__ = ["Case", "all_cases", "find_cases"]
 
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    image: Path
-    mask: Path
-    split: str
-    boxes_only: bool = False
-
-    def read(self, corrections: Corrections) -> tuple[Scan, LabelMap]:
-        """The scan and its labels, both axial."""
-        scan = read_scan(self.image)
-        require_hounsfield(scan)
-        labels = with_255_as_1(read_mask(self.mask, scan, by_index=self.name in corrections.align_by_index))
-        if new := corrections.relabel.get(self.name):
-            if labels.array.max() >= len(new):
-                raise InputError(f"{self.mask} holds the value {labels.array.max()}, which relabel does not list.")
-            labels = replace(labels, array=np.array(new, np.uint8)[labels.array])
-        return reorient(scan), reorient(labels)
+_LAYOUTS = (("images", "labels"), ("images", "masks"), ("imagesTr", "labelsTr"))
 
 
-def find_cases(folder: Path, validation_share: float, seed: int) -> list[Case]:
-    """The cases for training and validation. Those that `split.csv` calls test are left out, and never opened."""
-    layout = next((pair for pair in _LAYOUTS if all((folder / part).is_dir() for part in pair)), None)
-    if layout is None and (split_file := aocr_split_file(folder)):
-        return [Case(*case) for case in aocr_cases(folder, split_file)]
-    if layout is None:
-        raise InputError(
-            f"{folder} is not a data set: it needs the folders images and labels, or imagesTr and labelsTr."
-        )
-    images, masks = (files_by_case(folder / part) for part in layout)
-    splits = _read_splits(folder / "split.csv", list(images))
-    images, masks = ({n: file for n, file in files.items() if splits.get(n) != "test"} for files in (images, masks))
-    if unpaired := sorted(images.keys() ^ masks.keys()):
-        raise InputError(f"In {folder}, these cases lack either an image or labels: {', '.join(unpaired)}.")
-    if "validation" not in splits.values():
-        held_out = np.random.default_rng(seed).permutation(sorted(images))[: round(validation_share * len(images))]
-        splits |= dict.fromkeys(held_out.tolist(), "validation")
-    cases = [Case(name, images[name], masks[name], splits[name]) for name in sorted(images)]
+def find_cases(dataset: Path, validation_share: float, seed: int) -> list[Case]:
+    """The cases for training and validation. Test cases are left out, and never opened."""
+    cases = [case for case in all_cases(dataset, validation_share, seed) if case.split != "test"]
     if not any(case.split == "train" for case in cases):
-        raise InputError(f"{folder} holds no case to train on.")
+        raise InputError(f"{dataset} holds no case to train on.")
     return cases
 
 
-def _read_splits(path: Path, names: list[str]) -> dict[str, str]:
-    if not path.exists():
-        return dict.fromkeys(names, "train")
-    table = read_table(path)
-    splits: dict[str, str] = {}
-    for name, written in zip(table.column("case"), table.column("split"), strict=True):
-        split = re.sub("^val(id)?$", "validation", written.lower())
-        if split not in _SPLITS:
-            raise InputError(f"{path} gives {name} the split {written!r}. Use {', '.join(_SPLITS)}.")
-        if splits.setdefault(name, split) != split:
-            raise InputError(f"{path} lists {name} as both {splits[name]} and {split}.")
-    if missing := [name for name in names if name not in splits]:
-        raise InputError(f"{path} does not list {', '.join(missing)}. Give every case a split.")
-    return splits
+def all_cases(dataset: Path, validation_share: float, seed: int) -> list[Case]:
+    """By name. Unless the data set names validation cases, a share of the training cases is drawn for that."""
+    cases = _listed(readable(dataset))
+    if not cases:
+        raise InputError(f"{dataset} holds no case. A scan is a NIfTI, NRRD or MHA file, or a DICOM folder.")
+    if not any(case.split == "validation" for case in cases):
+        training = with_validation([case for case in cases if case.split == "train"], validation_share, seed)
+        cases = [*training, *(case for case in cases if case.split == "test")]
+    return sorted(cases, key=lambda case: case.name)
+
+
+def _listed(dataset: Path) -> list[Case]:
+    manifest = dataset / "manifest.csv" if dataset.is_dir() else dataset
+    description = read_description(manifest.parent)
+    cases = manifest_cases(manifest) if manifest.is_file() else _in_folder(dataset, description)
+    return [replace(case, names=description.names or case.names) for case in cases]
+
+
+def _in_folder(folder: Path, description: Description) -> list[Case]:
+    layout = next((pair for pair in _LAYOUTS if all((folder / part).is_dir() for part in pair)), None)
+    if layout or description.listed:
+        return _paired(folder, layout, description)
+    cases = aocr_cases(folder, table) if (table := aocr_split_file(folder)) else teknofest_cases(folder)
+    if not cases:
+        raise InputError(
+            f"{folder} is not a data set: it needs the folders images and labels, or imagesTr and labelsTr, or a "
+            "manifest.csv with the columns image and mask, or the table of AOCR2024 or TEKNOFEST."
+        )
+    return assigned(cases, read_split_file(folder / "split.csv", {case.name for case in cases}))
+
+
+def _paired(folder: Path, layout: tuple[str, str] | None, description: Description) -> list[Case]:
+    """As `dataset.json` pairs them, and the rest by name."""
+    files_in = cache(files_by_case)
+
+    def file_of(written: str) -> Path:
+        """nnU-Net 1 lists an image without its _0000."""
+        path = folder / written.replace("\\", "/")
+        if not path.exists() and not (path.parent.is_dir() and case_name(path) in files_in(path.parent)):
+            raise InputError(f"{folder / 'dataset.json'} lists {written}, which is not there. Add it or remove it.")
+        return path if path.exists() else files_in(path.parent)[case_name(path)]
+
+    cases: dict[str, Case] = {}
+    for image, mask, split in description.listed:
+        case = Case(case_name(file_of(image)), file_of(image), file_of(mask), split)
+        if cases.setdefault(case.name, case) is not case:
+            raise InputError(f"{folder / 'dataset.json'} lists the case {case.name} twice. Remove or rename one.")
+    used = {path for case in cases.values() for path in (case.image, case.mask)}
+    images, masks = (
+        {name: path for name, path in (files_in(folder / part) if part else {}).items() if path not in used}
+        for part in layout or ("", "")
+    )
+    given = read_split_file(folder / "split.csv", dict.fromkeys([*cases, *images]))
+    unpaired = [n for n in sorted(images.keys() ^ masks.keys()) if given.get(n, ("",))[0] not in ("test", "exclude")]
+    if unpaired:
+        raise InputError(
+            f"In {folder}, these cases lack either an image or labels: {listing(unpaired, 20)}. "
+            "Add what is missing, or give them the split exclude in split.csv."
+        )
+    paired = [Case(name, images[name], masks[name]) for name in images if name in masks]
+    return assigned([*cases.values(), *paired], given)

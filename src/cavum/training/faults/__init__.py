@@ -1,0 +1,1 @@
+"""What the check before training looks for. `training/check.py` runs it."""
