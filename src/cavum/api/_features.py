@@ -4,20 +4,20 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
 from cavum import __version__
-from cavum.errors import CavumError, InputError, SettingsError, UnsuitableError
+from cavum.errors import InputError, SettingsError
 from cavum.io.options import ScanOptions
 from cavum.io.output import refuse_overwrite
 from cavum.io.rows import write_csv
-from cavum.radiomics.batch import Case, case_name, read_batch
-from cavum.radiomics.extract import Measurement, check_request, extract
-from cavum.radiomics.images import MaskSource, ScanSource, load_mask, load_scan
+from cavum.io.status import message_of, status_of
+from cavum.radiomics.batch import Case, case_name, is_table, read_batch
+from cavum.radiomics.extract import Measurement, check_request
+from cavum.radiomics.extraction import Extraction
+from cavum.radiomics.images import MaskSource, ScanSource
 from cavum.radiomics.parameter_file import SettingsSource, read_settings
-from cavum.radiomics.regions import Labels
 from cavum.radiomics.settings import Settings
 
 
@@ -42,7 +42,7 @@ class FeatureTable:
         return [
             {"case": case.case, "label": one.label}
             | ({"reading": one.reading} if self.perturbed else {})
-            | {"status": _status(one.error), "message": " ".join(str(one.error or "").split())}
+            | {"status": status_of(one.error), "message": message_of(one.error)}
             | dict(case.columns)
             | {
                 "diagnostics_convention": self.settings.convention,
@@ -90,39 +90,12 @@ def features(
         inputs = [scan, mask, params, *(path for one in cases for path in (one.image, one.mask))]
         _check_output(Path(output), inputs)
 
-    read = lru_cache(maxsize=1)(partial(load_scan, options=options))  # A table may list a scan once per label.
-
-    def measure(image: ScanSource, regions: MaskSource, own: Settings, wanted: Labels) -> tuple[Measurement, ...]:
-        loaded, flat = read(image) if isinstance(image, Path) else load_scan(image, options)
-        regions, own = load_mask(regions, own)
-        transform = options.transform if options else None
-        return tuple(
-            extract(
-                loaded,
-                regions,
-                own,
-                wanted,
-                perturbations=perturbations,
-                threads=threads,
-                by_index=align_by_index,
-                transform=transform,
-                flat=flat,
-            )
-        )
-
-    stated = [settings.label] if settings.label else []
+    extraction = Extraction(settings, labels, perturbations, options or ScanOptions(), align_by_index, threads)
     done = []
     if mask is not None:
         name = case or (case_name(scan) if isinstance(scan, str | os.PathLike) else "scan")
-        done.append(CaseFeatures(name, measure(scan, mask, settings, labels or stated or "all")))
-    for one in cases:
-        own = settings if one.label_channel is None else settings.updated(label_channel=one.label_channel)
-        wanted = labels or ([] if one.label is None else [one.label]) or stated
-        try:
-            measurements = measure(one.image, one.mask, own, wanted or "first")
-        except CavumError as error:
-            named: Sequence[int | str | None] = [None] if isinstance(wanted, str) or not wanted else wanted
-            measurements = tuple(Measurement(label, error=error) for label in named)
+        done.append(CaseFeatures(name, extraction.of_scan(scan, mask)))
+    for one, measurements in zip(cases, extraction.of_lines(cases), strict=True):
         done.append(CaseFeatures(one.name, measurements, one.columns))
         if progress:
             progress(done[-1], len(cases))
@@ -139,7 +112,7 @@ def features(
 
 
 def _batch(table: ScanSource, case: str | None) -> list[Case]:
-    if not isinstance(table, str | os.PathLike) or Path(table).suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx"):
+    if not isinstance(table, str | os.PathLike) or not is_table(table):
         raise InputError("No mask was given. Give a scan and its mask, or one table with the columns Image and Mask.")
     if case:
         raise SettingsError("--case names a single scan. For a table, add a column 'case' to it.")
@@ -152,7 +125,3 @@ def _check_output(output: Path, inputs: list[object]) -> None:
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if output.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{output} cannot be written. Name a CSV file in a folder that you may write to.")
-
-
-def _status(error: CavumError | None) -> str:
-    return "ok" if error is None else "unsuitable" if isinstance(error, UnsuitableError) else "failed"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
+from cavum.io.threads import usable_cores
+
+__all__ = ["Workers", "usable_cores"]
+
 T = TypeVar("T")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

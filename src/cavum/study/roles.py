@@ -25,7 +25,10 @@ _EXTRACTION = {
     "status": "status of the extraction",
     "message": "status of the extraction",
     "image": "file name",
+    "scan": "file name",
     "mask": "file name",
+    "series": "DICOM series",
+    "points": "clicks on the appendix",
 }
 
 
