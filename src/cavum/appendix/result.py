@@ -15,6 +15,7 @@ from cavum.appendix.signs import Sign
 from cavum.appendix.straighten import Reformat
 from cavum.appendix.width import WidthProfile
 from cavum.volume import LabelMap, Scan
+from cavum.volume.changes import MaskChange
 
 FORMAT_VERSION = 1
 NOT_EXCLUDED = "The appendix was not found. This does not exclude appendicitis."
@@ -43,6 +44,14 @@ class Images:
 
 
 @dataclass(frozen=True)
+class Corrections:
+    """What a person's brush changed in the traced mask, and the width before that."""
+
+    mask: MaskChange
+    traced_width_mm: float | None
+
+
+@dataclass(frozen=True)
 class AppendixResult:
     """Points are LPS millimetres, from the base to the tip. What is unknown is None.
 
@@ -64,6 +73,7 @@ class AppendixResult:
     signs: Mapping[str, Sign] = field(default_factory=dict)
     risk: Risk | None = None
     mucinous: MucinousScore | None = None
+    corrections: Corrections | None = None
     centreline: tuple[tuple[float, ...], ...] | None = None
     profile: WidthProfile | None = None
     features: Mapping[str, Features] = field(default_factory=dict, repr=False)

@@ -30,7 +30,11 @@ SETTINGS = {
 
 
 def assess(scan: Scan, model: Model) -> SinusResult:
-    anatomy = find_anatomy(prepared(scan), model)
+    return assess_anatomy(scan, find_anatomy(prepared(scan), model), model)
+
+
+def assess_anatomy(scan: Scan, anatomy: Anatomy, model: Model, drawn: LabelMap | None = None) -> SinusResult:
+    """`drawn` holds the anatomy's cavities on the scan's grid, if a reader drew them there."""
     with ThreadPoolExecutor(2) as pool:
         airway = pool.submit(anatomy.air_output.on, scan.grid)
         findings, tissue = _findings(anatomy, model, pool)
@@ -45,7 +49,7 @@ def assess(scan: Scan, model: Model) -> SinusResult:
         findings,
         scan,
         airway=LabelMap(airway.result(), scan.grid, air_names),
-        sinuses=LabelMap(cavity_output.on(scan.grid), scan.grid, CAVITIES),
+        sinuses=LabelMap(kept[drawn.array] if drawn else cavity_output.on(scan.grid), scan.grid, CAVITIES),
         measured_scan=anatomy.scan,
         cavities=LabelMap(cavities, grid, CAVITIES),
         opacified=LabelMap(cavities * tissue, grid, CAVITIES),

@@ -1,12 +1,13 @@
 """What the sinus job finds. An unknown is None, never 0."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from cavum.sinus.lund_mackay import Range, Status
 from cavum.volume import LabelMap, Scan
+from cavum.volume.changes import MaskChange
 
 FORMAT_VERSION = 1
 
@@ -76,6 +77,22 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Overruled:
+    """A region's Lund-Mackay score as it was measured, and as the reader set it."""
+
+    measured: int | None
+    reader: int
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """What a person changed, by region. The volumes are counted on the scan's own grid."""
+
+    masks: dict[str, MaskChange] = field(default_factory=dict)
+    scores: dict[str, Overruled] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Findings:
     """The content of `result.json`."""
 
@@ -96,6 +113,7 @@ class Findings:
     not_assessed: tuple[str, ...]
     simulated: bool = False
     change: dict[str, Change] | None = None
+    corrections: Corrections | None = None
 
     def document(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, "job": "sinus", **asdict(self)}

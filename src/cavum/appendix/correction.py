@@ -1,0 +1,21 @@
+"""Recording that a reader repainted the appendix. The measurements themselves are those of any other mask."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cavum.appendix.result import AppendixResult, Corrections
+from cavum.volume.changes import MaskChange
+
+
+def as_corrected(
+    measured: AppendixResult, change: MaskChange, points_mm: ArrayLike, traced: AppendixResult | None
+) -> AppendixResult:
+    """`measured` is of the repainted mask, and `traced` of the points alone, if there were enough of them."""
+    points = np.reshape(points_mm, (-1, 3)).tolist()
+    return replace(
+        measured,
+        settings={**measured.settings, "method": "corrected", "points_mm": points or None},
+        corrections=Corrections(change, traced.width_mm if traced else None),
+    )
