@@ -34,7 +34,7 @@ def with_cavities(automatic: SinusResult, anatomy: Anatomy, model: Model, mask: 
 
 
 def with_scores(findings: Findings, scores: Mapping[str, int]) -> Findings:
-    """The reader's Lund-Mackay scores in place of the measured ones. They count in full, even where a region is cut off.
+    """The reader's Lund-Mackay scores in place of the measured ones. They count in full, even if cut off.
 
     A grade that contradicts the reader's score follows it, or is unknown if several would fit.
     """

@@ -56,8 +56,8 @@ class AppendixReview(Review[AppendixResult]):
             result = as_corrected(measured, change, edits.points_mm, traced)
         return Reviewed(result, result.to_json() if result else None, outline, mask)
 
-    def write(self, result: AppendixResult, folder: Path) -> None:
-        _write(result, self.scan, folder, self._case, slicer=True)
+    def write(self, result: AppendixResult, folder: str | Path) -> None:
+        _write(result, self.scan, Path(folder), self._case, slicer=True)
 
     def _trace(self, edits: Edits, asked: Mapping[str, Any]) -> AppendixResult | None:
         if len(edits.points_mm) < 2:

@@ -42,7 +42,7 @@ class Review(ABC, Generic[Result]):
         """
 
     @abstractmethod
-    def write(self, result: Result, folder: Path) -> None:
+    def write(self, result: Result, folder: str | Path) -> None:
         """The same files as the job's command writes."""
 
     def _painted(self, outline: LabelMap, strokes: tuple[Stroke, ...]) -> LabelMap:

@@ -44,5 +44,5 @@ class SinusReview(Review[SinusResult]):
         findings = replace(with_scores(measured.findings, edits.scores), simulated=self._simulated)
         return Reviewed(replace(measured, findings=findings), findings.document(), outline, mask)
 
-    def write(self, result: SinusResult, folder: Path) -> None:
-        write_views(result, folder, slicer=True)
+    def write(self, result: SinusResult, folder: str | Path) -> None:
+        write_views(result, Path(folder), slicer=True)

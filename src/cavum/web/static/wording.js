@@ -1,0 +1,11 @@
+// Numbers and names as a reader sees them. An unknown is a dash, never 0.
+export const number = (value, digits = 1) => (value ?? null) === null ? "–" : value.toFixed(digits);
+export const amount = (value, unit, digits = 1) => (value ?? null) === null ? "–" : `${number(value, digits)} ${unit}`;
+export const span = ({ min, max }) => (min === max ? `${min}` : `${min}–${max}`);
+export const words = (name) => name.replaceAll("_", " ");
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+export const size = (bytes) => (bytes >= 2 ** 30 ? `${+(bytes / 2 ** 30).toFixed(1)} GiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`);
+export const date = (iso) => iso && new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const regionTitle = (name) => capital(words(name.replace(/^(.*)_(right|left)$/, "$2_$1")));
+export const JOB_TITLES = { sinus: "Sinuses", appendix: "Appendix" };
