@@ -91,7 +91,7 @@ def appendix(
         _check_folder(Path(output), [scan, mask, risk])
     source = source_for(scan, output, options, "appendix") if dicom else None
     wanted = None if label is None else str(label)
-    network = None if model is None else _load_model(model, wanted)
+    network = None if model is None else load_model(model, wanted)
 
     image = read_scan(scan, options, job="appendix")
     require_hounsfield(image)
@@ -131,7 +131,7 @@ def _clicks(points: Any, mask: object, model: object, label: object) -> Any:
     return points if count else None
 
 
-def _load_model(source: str | Path | Model, wanted: str | None) -> tuple[Model, int]:
+def load_model(source: str | Path | Model, wanted: str | None) -> tuple[Model, int]:
     from cavum.segment.model import Model
 
     model = Model.load(source)

@@ -52,8 +52,9 @@ def export(
 ) -> list[Path]:
     """Write a result as DICOM into the folder `output`: a SEG for each mask that is not empty, then the SR.
 
-    `scan` and `options` are those that the result was made from. `corrected` says that a person changed it, which marks
-    it semi-automatic. `replaces` is the SR of an earlier result for the same series. A bare mask gives a SEG alone.
+    `scan` and `options` are those that the result was made from. A result that records corrections is marked
+    semi-automatic, as is any with `corrected`. `replaces` is the SR of an earlier result for the same series. A bare
+    mask gives a SEG alone.
     """
     from cavum.report.dicom.content import Content, Mask
     from cavum.report.dicom.files import edition_after, encode, write_dataset

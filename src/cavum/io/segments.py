@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from cavum import __version__
 from cavum.io.label_names import slicer_fields
+from cavum.io.nrrd import write_nrrd
 from cavum.io.output import writing
 from cavum.volume import Box, Grid, LabelMap
 from cavum.volume.images import bounding_box
-from cavum.volume.itk import to_itk
 
 _MARK = "Cavum_Version"
 _HEADER_BYTES = 65536
@@ -76,14 +75,8 @@ def write_slicer(labels: LabelMap, colours: Mapping[int, str], path: Path) -> No
     fields = slicer_fields(labels) | {_MARK: __version__}
     for number, value in enumerate(sorted(labels.names)):
         fields[f"Segment{number}_Color"] = " ".join(f"{part / 255:.6g}" for part in bytes.fromhex(colours[value][1:]))
-    image = to_itk(labels.array, labels.grid)
-    for key, text in fields.items():
-        image.SetMetaData(key, text)
-    with writing(path) as partial:
-        try:
-            sitk.WriteImage(image, str(partial), useCompression=True, compressionLevel=1)
-        except RuntimeError as error:
-            raise OSError("the disk may be full") from error
+    with writing(path) as partial, partial.open("wb") as file:
+        write_nrrd(file, labels.array, labels.grid, fields)
 
 
 def is_untouched(path: Path) -> bool:

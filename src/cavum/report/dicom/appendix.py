@@ -11,13 +11,13 @@ from cavum.report.dicom.concepts import HU, ML, MM, NO_UNITS, STATUS, STATUSES, 
 from cavum.report.dicom.content import Content, Figure, Group, Mask
 
 _SITE = Site(codes.SCT.Appendix)
-_METHODS = {"points": "traced between given points", "mask": "a given mask"}
+_METHODS = {"points": "traced between given points", "mask": "a given mask", "corrected": "painted by the reader"}
 _CODE_LENGTH = 16
 
 
 def appendix_content(result: AppendixResult) -> Content:
     model = result.settings.get("model")
-    guided = not model or result.settings.get("points_mm") is not None
+    guided = not model or result.settings.get("points_mm") is not None or result.corrections is not None
     entered = [TITLES[name].lower() for name, sign in result.signs.items() if sign.source == "reader"]
     return Content(
         job="appendix",
@@ -62,6 +62,8 @@ def _scores(result: AppendixResult) -> Iterator[Group]:
 
 
 def _remarks(result: AppendixResult, entered: list[str]) -> Iterator[str]:
+    if result.corrections:
+        yield "The outline was corrected by the reader."
     if entered:
         yield f"Entered by the reader: {', '.join(entered)}."
     if result.risk:

@@ -20,8 +20,7 @@ def of_visible_part(concept: Code) -> Code:
     return private(f"{concept.value}.V", f"{concept.meaning} of the visible part")
 
 
-# pydicom lists only the units that a context group names. The others are UCUM expressions, which need no list.
-MM = Code("mm", "UCUM", "millimeter")
+MM = codes.UCUM.Millimeter
 ML = codes.UCUM.CubicCentimeter
 PERCENT = codes.UCUM.Percent
 HU = codes.UCUM.HounsfieldUnit
@@ -29,6 +28,7 @@ NO_UNITS = codes.UCUM.NoUnits
 
 
 def scale(highest: int) -> Code:
+    """The unit of a score, as DICOM writes it: a UCUM annotation."""
     return Code(f"{{0:{highest}}}", "UCUM", f"range: 0:{highest}")
 
 

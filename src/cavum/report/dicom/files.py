@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pydicom
 from pydicom import Dataset
+from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from cavum.errors import InputError
 from cavum.io.dicom.elements import code, parsing
@@ -44,4 +45,7 @@ def encode(content: Content, source: Source, edition: Edition) -> tuple[dict[str
 
 def write_dataset(dataset: Dataset, path: Path) -> None:
     with writing(path) as partial, warnings.catch_warnings(action="ignore"):
+        # Older archives refuse UTF-8, so it is declared only where it is needed.
+        if all(str(one.value).isascii() for one in dataset.iterall() if one.VR in CUSTOMIZABLE_CHARSET_VR):
+            del dataset.SpecificCharacterSet
         dataset.save_as(partial, enforce_file_format=True)

@@ -21,7 +21,8 @@ from cavum.report.dicom.concepts import (
 )
 from cavum.report.dicom.content import Content, Figure, Group, Mask
 from cavum.sinus.lund_mackay import Range
-from cavum.sinus.result import Findings, SinusResult
+from cavum.sinus.regions import title
+from cavum.sinus.result import Corrections, Findings, SinusResult
 from cavum.volume import LabelMap
 
 _AIR_VOLUME = private("AIR_VOLUME", "Air volume")
@@ -30,19 +31,33 @@ _LUND_MACKAY = private("LUND_MACKAY", "Lund-Mackay score")
 _KENNEDY = private("KENNEDY", "Kennedy grade")
 _LINING = private("LINING", "Thickest lining")
 _DRAINAGE = private("DRAINAGE", "Drainage path")
+_BY_READER = (private("OVERRULED", "Score set by the reader"), codes.SCT.Yes)
 _PATENCY = STATUSES | {"open": private("OPEN", "Open"), "blocked": private("BLOCKED", "Blocked")}
 
 
 def sinus_content(result: SinusResult) -> Content:
     findings = result.findings
+    corrections = findings.corrections or Corrections()
     return Content(
         job="sinus",
         method=f"model {findings.model['name']} {findings.model['version']}",
-        masks={"sinuses": Mask(result.sinuses), "airway": Mask(result.airway, air=True)},
-        groups=(_totals(findings), *_regions(result), *_airway(result), *_nose(findings)),
-        comments=(*findings.warnings, f"Not assessed: {', '.join(findings.not_assessed)}."),
+        masks={
+            "sinuses": Mask(result.sinuses, by_hand=bool(corrections.masks)),
+            "airway": Mask(result.airway, air=True),
+        },
+        groups=(_totals(findings), *_regions(result, corrections), *_airway(result), *_nose(findings)),
+        comments=(*_corrected(corrections), *findings.warnings, f"Not assessed: {', '.join(findings.not_assessed)}."),
+        by_hand=bool(corrections.masks or corrections.scores),
         simulated=findings.simulated,
     )
+
+
+def _corrected(corrections: Corrections) -> Iterator[str]:
+    if corrections.masks:
+        yield f"Outline corrected by the reader: {', '.join(title(name).lower() for name in corrections.masks)}."
+    for name, score in corrections.scores.items():
+        measured = "it could not be measured" if score.measured is None else f"{score.measured} was measured"
+        yield f"{title(name)}: the reader set the Lund-Mackay score to {score.reader}; {measured}."
 
 
 def _totals(findings: Findings) -> Group:
@@ -63,17 +78,21 @@ def _total(concept: Code, total: Range, highest: int) -> list[Figure]:
     ]
 
 
-def _regions(result: SinusResult) -> Iterator[Group]:
+def _regions(result: SinusResult, corrections: Corrections) -> Iterator[Group]:
     for name, region in result.findings.regions.items():
+        score = Figure(_LUND_MACKAY, region.lund_mackay, scale(2))
+        overruled = name in corrections.scores
         figures = (
             Figure(codes.SCT.Volume, region.volume_ml, ML),
             Figure(_AIR_VOLUME, region.air_volume_ml, ML),
             Figure(_OPACIFICATION, region.opacification_pct, PERCENT),
-            Figure(_LUND_MACKAY, region.lund_mackay, scale(2)),
+            *([] if overruled else [score]),
             Figure(_KENNEDY, region.kennedy, scale(5)),
             Figure(_LINING, region.thickest_lining_mm, MM),
         )
         group = _group(name, region.status, figures, "sinuses", result.sinuses)
+        if overruled:  # The reader's score is of the whole region, even where that is cut off.
+            group = replace(group, figures=(*group.figures, score), judgements=(*group.judgements, _BY_READER))
         if drainage := result.findings.drainage.get(name):
             group = replace(group, judgements=(*group.judgements, (_DRAINAGE, _PATENCY[drainage.patency])))
         yield group

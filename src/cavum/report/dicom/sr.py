@@ -36,6 +36,9 @@ def measurement_report(
     observer = sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device))
     root = sr.MeasurementReport(observer, codes.LN.CTUnspecifiedBodyRegion, groups)[0]
     root.ContentSequence.append(_comments(content, edition))
+    # highdicom's default tells a viewer to run the items together like a sentence.
+    for container in (root, *sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
+        container.ContinuityOfContent = "SEPARATE"
     report = sr.ComprehensiveSR(
         [subject_of(source), *_evidence(source), *segs.values()],
         root,
