@@ -8,20 +8,20 @@ from cavum import api
 from cavum.errors import InputError
 from cavum.io.masks import read_mask
 from cavum.metrics.overlap import dice
-from cavum.segment import predict
+from cavum.segment import tiles
 from cavum.segment.model import BUILT_IN, Model
 from cavum.sinus.sample import sample_scan
 
 
 def test_tiles_cover_every_voxel_once_within_the_budget():
-    rng, stride = np.random.default_rng(0), np.array([8, 16, 16])
+    rng, card = np.random.default_rng(0), Model.load("sinus").card
     for _ in range(10):
         shape = tuple(rng.integers(1, 330, 3).tolist())
         covered = np.zeros(shape, np.uint8)
-        for read, keep in predict._tiles(shape, stride):
+        for read, keep in tiles._tiles(shape, card):
             covered[keep] += 1
-            assert covered[read].size <= predict._TILE_VOXELS
-            assert all(r.start % step == 0 for r, step in zip(read, stride, strict=True))
+            assert covered[read].size <= tiles._TILE_VOXELS
+            assert all(r.start % step == 0 for r, step in zip(read, card.stride, strict=True))
         assert (covered == 1).all()
 
 
@@ -29,7 +29,7 @@ def test_tiling_gives_the_mask_of_one_pass(monkeypatch, tmp_path):
     scan = sample_scan()
     api.segment(scan, tmp_path / "mask.nii.gz")
     whole = read_mask(tmp_path / "mask.nii.gz")
-    monkeypatch.setattr(predict, "_TILE_VOXELS", 900_000)
+    monkeypatch.setattr(tiles, "_TILE_VOXELS", 900_000)
     tiled = api.segment(scan)
     assert whole.grid.matches(scan.grid)
     assert min(dice(whole.array == value, tiled.array == value) for value in tiled.names) > 0.97

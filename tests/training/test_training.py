@@ -20,8 +20,8 @@ from cavum.training.cache import CachedCase, fill_cache  # noqa: E402
 from cavum.training.dataset import find_cases  # noqa: E402
 from cavum.training.export import export  # noqa: E402
 from cavum.training.patches import cut_patch  # noqa: E402
-from cavum.training.plan import mirrored_values  # noqa: E402
 from cavum.training.recipe import load_recipe  # noqa: E402
+from cavum.training.sides import mirrored_values  # noqa: E402
 
 
 def test_training_learns_and_its_model_segments(dataset):

@@ -15,10 +15,22 @@ _UPRIGHT_DEGREES = 22.0
 """Up to this tilt the scan's own axes are kept, for the same reason."""
 
 
+def for_network(grid: Grid, spacing_mm: Sequence[float], size: Sequence[int]) -> Grid:
+    """The same extent and axes: in `size` voxels if that is given, else at about the given spacing."""
+    return (
+        _regridded(grid, np.array(size), grid.shape * grid.spacing_mm / size)
+        if size
+        else with_spacing(grid, spacing_mm)
+    )
+
+
 def with_spacing(grid: Grid, spacing_mm: Sequence[float]) -> Grid:
     """The same extent and axes at about the given spacing."""
     spacing = np.where(np.abs(grid.spacing_mm / spacing_mm - 1) < _SAME_SPACING, grid.spacing_mm, spacing_mm)
-    shape = np.maximum(np.rint(grid.shape * grid.spacing_mm / spacing), 1)
+    return _regridded(grid, np.maximum(np.rint(grid.shape * grid.spacing_mm / spacing), 1), spacing)
+
+
+def _regridded(grid: Grid, shape: np.ndarray, spacing: np.ndarray) -> Grid:
     return Grid.build(shape, spacing, grid.centre_mm - grid.direction @ (spacing * (shape - 1) / 2), grid.direction)
 
 

@@ -1,3 +1,5 @@
+import math
+import os
 import time
 from pathlib import Path
 from typing import Annotated
@@ -5,27 +7,58 @@ from typing import Annotated
 import typer
 
 from cavum import api
+from cavum.cli.settings import SetOption, parse_settings
+
+_SECONDS_BETWEEN_LINES = 15
+_RECIPES = (
+    "auto (the default), sinus, appendix-unet, appendix-densenet, appendix-resunet, mask-rcnn-r50, mask-rcnn-r101, "
+    "sinus-unet-2d, sinus-unet-3d, or a TOML file. Add +flip, +intensity or +affine to a name to augment."
+)
 
 
 def train(
-    dataset: Annotated[Path, typer.Argument(help="A folder with images/, labels/ and, optionally, split.csv.")],
+    dataset: Annotated[Path, typer.Argument(help="A folder or manifest of labelled scans.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
-    recipe: Annotated[str, typer.Option(help="auto, sinus, or a TOML file.")] = "auto",
-    steps: Annotated[int | None, typer.Option(help="Replaces the recipe's number of steps.")] = None,
-    device: Annotated[str | None, typer.Option(help="A torch device. Default: cuda if present, else cpu.")] = None,
+    recipe: Annotated[str | None, typer.Option(help=_RECIPES)] = None,
+    start_from: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model: sinus, or a folder.")
+    ] = None,
+    settings: SetOption = None,
+    steps: Annotated[int | None, typer.Option(help="Replaces the recipe's number of steps or epochs.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Shortens the run to fit into this time.")] = None,
+    device: Annotated[
+        str | None, typer.Option(help="cpu, cuda, cuda:N or mps. Default: a GPU if there is one.")
+    ] = None,
 ) -> None:
     """Train a segmentation model on labelled CT scans. Run it again to continue after an interruption."""
-    first: list[tuple[int, float]] = []
+    shown: list[tuple[int, float]] = []
 
     def progress(step: int, total: int, loss: float) -> None:
-        if not first:
-            first.append((step, time.monotonic()))
-        elif step % 50 == 0 or step == total:
-            left_s = (time.monotonic() - first[0][1]) / (step - first[0][0]) * (total - step)
-            typer.echo(f"Step {step} of {total}: loss {loss:.3f}, about {left_s / 60:.0f} min left", err=True)
+        now = time.monotonic()
+        if not shown:
+            shown.append((step, now))
+        elif now - shown[-1][1] > _SECONDS_BETWEEN_LINES or step == total:
+            since_step, since = shown[-10:][0]
+            left = math.ceil((now - since) / (step - since_step) * (total - step) / 60)
+            duration = f"{left // 60} h {left % 60} min" if left >= 60 else f"{left} min"
+            typer.echo(f"Step {step} of {total}: loss {loss:.3f}, about {duration} left", err=True)
+            shown.append((step, now))
 
-    typer.echo("Preparing the data set.", err=True)
-    result = api.train(dataset, output, recipe=recipe, steps=steps, device=device, progress=progress)
-    for label, dice in result.validation_dice.items():
-        typer.echo(f"Validation Dice, {label}: {'not in any case' if dice is None else f'{dice:.3f}'}")
-    typer.echo(f"Model: {result.folder}")
+    speaks = os.environ.get("RANK", "0") == "0"
+    if speaks:
+        typer.echo("Preparing the data set.", err=True)
+    result = api.train(
+        dataset,
+        output,
+        recipe=recipe,
+        start_from=start_from,
+        settings=parse_settings(settings),
+        steps=steps,
+        minutes=minutes,
+        device=device,
+        progress=progress,
+    )
+    if speaks:
+        for label, dice in result.validation_dice.items():
+            typer.echo(f"Validation Dice, {label}: {'not in any case' if dice is None else f'{dice:.3f}'}")
+        typer.echo(f"Model: {result.folder}")

@@ -11,6 +11,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from cavum.training.loss import fold, output_loss
+from cavum.training.networks.base import Network, weighted_logits
+from cavum.training.target import Target
 from cavum.volume import PADDING_BELOW_HU
 
 
@@ -29,18 +32,12 @@ def _channels_last(x: Tensor) -> Tensor:
     return x.permute(0, 2, 3, 4, 1)
 
 
-def fold(voxels: Tensor) -> Tensor:
-    """(batch, z, y, x) to (batch, z, y / 2, x / 2, 4)."""
-    batch, z, y, x = voxels.shape
-    return voxels.reshape(batch, z, y // 2, 2, x // 2, 2).transpose(3, 4).flatten(4)
-
-
 def _unfold(blocks: Tensor) -> Tensor:
     batch, z, y, x, _ = blocks.shape
     return blocks.reshape(batch, z, y, x, 2, 2).transpose(3, 4).reshape(batch, z, 2 * y, 2 * x)
 
 
-class CompactUNet(nn.Module):
+class CompactUNet(Network):
     def __init__(self, channels: Sequence[int], windows_hu: Sequence[Sequence[float]], labels: Sequence[int]) -> None:
         """`labels` is the number of labels of each output."""
         super().__init__()
@@ -79,3 +76,15 @@ class CompactUNet(nn.Module):
         logits = self.head(_channels_last(torch.cat([x, source], dim=1)))
         parts = logits.split([size for count in self.labels for size in (4, count)], dim=-1)
         return [part if index % 2 else _unfold(part) for index, part in enumerate(parts)]
+
+    def loss(self, hu: Tensor, position: Tensor, targets: Sequence[Sequence[Target]]) -> Tensor:
+        logits = [part.float() for part in self(hu, position)]
+        return torch.stack([output_loss(*each) for each in zip(logits[::2], logits[1::2], targets, strict=False)]).sum()
+
+    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> Tensor:
+        inside, naming, *_ = self(hu, position)
+        share = naming.softmax(dim=-1)[..., [label - 1 for label in labels]].sum(dim=-1, keepdim=True)
+        return weighted_logits(fold(inside) + share.clamp(min=1e-12).log())
+
+    def explained_layers(self) -> list[nn.Module]:
+        return [self.decode[0]]
