@@ -31,8 +31,9 @@ def evaluate(
     """Score masks against the truth, per case and label, and write the CSV file `output`.
 
     Two folders are paired by case name. Every prediction needs its truth; truths without one are an error too, so
-    that a failed case cannot drop out of a mean unseen. With `split` (train, validation, test or all), `truth` is a
-    data set, whose labels are read as `recipe` reads them. The other options are those of `Scoring`.
+    that a failed case cannot drop out of a mean unseen. With `split`, such as `test`, `train,validation` or `all`,
+    `truth` is a data set, whose labels are read as `recipe` reads them.
+    The other options are those of `Scoring`.
     """
     scoring = Scoring(tolerance_mm, labelled_slices, per_slice, boxes, iou)
     outputs = [] if output is None else [Path(output)]
@@ -101,9 +102,13 @@ def _of_data_set(
 
     loaded, predictions = load_recipe(recipe or "auto"), _masks_in(folder)
     known = all_cases(dataset, loaded.validation_share, loaded.seed)
-    if not (cases := [case for case in known if split in (case.split, "all")]):
-        splits = listing(sorted({case.split for case in known}))
-        raise SettingsError(f"{dataset} has no case with the split {split}. Choose one of {splits}, all.")
+    present = {case.split for case in known}
+    asked = present if split == "all" else {part.strip() for part in split.split(",")}
+    if absent := sorted(asked - present):
+        raise SettingsError(
+            f"{dataset} has no case of the split {absent[0]}. Choose {listing(sorted(present))} or all."
+        )
+    cases = [case for case in known if case.split in asked]
     if missing := [case.name for case in cases if case.name not in predictions]:
         raise InputError(f"{folder} has no mask for {listing(missing, 20)}. Segment every case of the split.")
     tables = [dataset, *dataset.glob("*.csv")]
@@ -111,6 +116,8 @@ def _of_data_set(
     for case in cases:
         corrections = replace(loaded.corrections, align_by_index=(case.name,)) if by_index else loaded.corrections
         wanted = case.read_as_stored(corrections)[1]
-        pair = with_255_as_1(read_mask(predictions[case.name], wanted.grid)), wanted
+        found = with_255_as_1(read_mask(predictions[case.name], wanted.grid))
+        if loaded.merge_labels:
+            found, wanted = merged(found), merged(wanted)
         own = replace(scoring, boxes=scoring.boxes or case.boxes_only)
-        yield from score_case(case.name, *(map(merged, pair) if loaded.merge_labels else pair), own)
+        yield from score_case(case.name, found, wanted, own)

@@ -12,6 +12,11 @@ Dataset = Annotated[Path, typer.Argument(help="A folder of labelled scans, or a 
 Steps = Annotated[int | None, typer.Option(help="Replaces the recipe's number of steps.")]
 Minutes = Annotated[float | None, typer.Option(help="The time that each training may take.")]
 Device = Annotated[str | None, typer.Option(help="A torch device. Default: a GPU if there is one.")]
+Tolerance = Annotated[float, typer.Option(metavar="MM", help="The tolerance of surface Dice.")]
+LabelledSlices = Annotated[
+    bool, typer.Option("--labelled-slices", help="Pass over the axial slices on which the truth has no label.")
+]
+PerSlice = Annotated[bool, typer.Option("--per-slice", help="Score each labelled axial slice by itself, in 2D.")]
 
 
 @contextmanager

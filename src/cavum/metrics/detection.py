@@ -24,7 +24,7 @@ class Detection:
     @classmethod
     def of(cls, predicted: np.ndarray, truth: np.ndarray, least_iou: float) -> "Detection":
         """From boolean masks whose first axis counts the slices."""
-        return cls.total(cls._of_slice(*map(_boxes, pair), least_iou) for pair in zip(predicted, truth, strict=True))
+        return cls.total(cls._of_slice(_boxes(a), _boxes(b), least_iou) for a, b in zip(predicted, truth, strict=True))
 
     @classmethod
     def _of_slice(cls, found: np.ndarray, wanted: np.ndarray, least_iou: float) -> "Detection":
@@ -42,16 +42,29 @@ class Detection:
         counts = (sum(getattr(part.boxes, name) for part in parts) for name in ("predicted", "truth", "shared"))
         return cls(Overlap(*counts), sum(part.summed_iou for part in parts))
 
+    @property
+    def missed(self) -> int:
+        return self.boxes.truth - self.boxes.shared
+
+    @property
+    def spurious(self) -> int:
+        return self.boxes.predicted - self.boxes.shared
+
+    @property
+    def iou(self) -> float | None:
+        """The mean of the pairs."""
+        return self.summed_iou / self.boxes.shared if self.boxes.shared else None
+
     def row(self) -> dict[str, float | None]:
         boxes = self.boxes
         return {
             "boxes_found": boxes.shared,
-            "boxes_missed": boxes.truth - boxes.shared,
-            "boxes_spurious": boxes.predicted - boxes.shared,
+            "boxes_missed": self.missed,
+            "boxes_spurious": self.spurious,
             "box_precision": boxes.precision,
             "box_recall": boxes.recall,
             "box_f1": boxes.dice,
-            "box_iou": self.summed_iou / boxes.shared if boxes.shared else None,
+            "box_iou": self.iou,
         }
 
 

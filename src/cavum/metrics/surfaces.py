@@ -6,7 +6,7 @@ from cavum.compiled import kernel
 
 
 def surface_voxels(mask: np.ndarray, in_plane: bool = False) -> np.ndarray:
-    """(z, y, x, 1) of the voxels that have a face on the background. `in_plane` takes a single slice as a 2D picture."""
+    """(z, y, x, 1) of the voxels that have a face on the background. `in_plane` takes one slice as a 2D picture."""
     padded = _padded(mask)
     if in_plane:
         padded[:] = padded[1]

@@ -103,9 +103,10 @@ def judge(surveys: Sequence[Survey], recipe: Recipe) -> Check:
         *labels.empty_masks(found, surveys, recipe),
         *labels.stray_values(found, declared, recipe),
         *labels.conflicting_names(surveys),
-        *labels.unusual_tissue(found),
         *swapped_sides(found, names, recipe),
     ]
+    explained = {fault.cases for fault in faults if fault.kind in ("not_hu", "swapped", "names")}
+    faults += [fault for fault in labels.unusual_tissue(found) if fault.cases not in explained]
     test = {one.case.name for one in surveys if one.case.split == "test"}
     faults = [replace(fault, stops=False) if test.issuperset(fault.cases) else fault for fault in faults]
     return Check(recipe, surveys, names, sorted(faults, key=lambda fault: not fault.stops))

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from cavum import api
-from cavum.cli.datasets import shown_warnings
+from cavum.cli.datasets import LabelledSlices, PerSlice, Tolerance, shown_warnings
 
 _SHOWN = {"dice": "Dice", "surface_dice": "surface Dice", "hd95_mm": "HD95", "assd_mm": "ASSD"}
 
@@ -16,16 +16,12 @@ def evaluate(
     align_by_index: Annotated[
         bool, typer.Option("--align-by-index", help="Pair voxels by index, on the prediction's geometry.")
     ] = False,
-    tolerance: Annotated[float, typer.Option(metavar="MM", help="The tolerance of surface Dice.")] = 1.0,
-    labelled_slices: Annotated[
-        bool, typer.Option("--labelled-slices", help="Pass over the axial slices on which the truth has no label.")
-    ] = False,
-    per_slice: Annotated[
-        bool, typer.Option("--per-slice", help="A row for each labelled axial slice, scored in 2D.")
-    ] = False,
+    tolerance: Tolerance = 1.0,
+    labelled_slices: LabelledSlices = False,
+    per_slice: PerSlice = False,
     boxes: Annotated[bool, typer.Option("--boxes", help="Also score detection, by boxes on axial slices.")] = False,
     iou: Annotated[float, typer.Option(help="The intersection over union from which a box counts as found.")] = 0.5,
-    split: Annotated[str | None, typer.Option(help="The data set's cases: train, validation, test or all.")] = None,
+    split: Annotated[str | None, typer.Option(help="The data set's cases: test, train,validation, all.")] = None,
     recipe: Annotated[str | None, typer.Option(help="With --split: the recipe whose corrections apply.")] = None,
 ) -> None:
     """Score masks against the truth: Dice, Jaccard, precision, recall, surface distances and surface Dice."""

@@ -30,7 +30,7 @@ def fingerprint(scan: Scan) -> np.ndarray:
 
 @kernel
 def _chosen_runs(plane: np.ndarray) -> np.ndarray:
-    """The hash keeps each voxel's low byte and forgets it after eight. Flat stretches, which all scans share, are out."""
+    """A run is the low bytes of its voxels. Flat stretches, which all scans share, are left out."""
     chosen = np.empty(plane.size, np.uint64)
     count = 0
     for row in plane:
