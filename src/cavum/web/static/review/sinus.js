@@ -46,7 +46,7 @@ export function sinusJob(editor, viewer, tools) {
   function details(name) {
     const region = editor.state.result.regions[name], isComplex = name.startsWith(COMPLEX), path = pathOf(name);
     const { measured } = changes().scores[name] ?? { measured: region.lund_mackay };
-    const scores = [[null, `Measured: ${measured ?? "?"}`], ...(isComplex ? [[0, "0 open"], [2, "2 blocked"]] : [[0, "0"], [1, "1"], [2, "2"]])];
+    const scores = [[null, `Automatic (${measured ?? "?"})`], ...(isComplex ? [[0, "0 open"], [2, "2 blocked"]] : [[0, "0"], [1, "1"], [2, "2"]])];
     return h("section", { id: "region" },
       h("header", {}, h("h2", {}, regionTitle(name)), !isComplex && button("Repaint", () => {
         tools.brush.label = labelOf(name);
@@ -55,7 +55,8 @@ export function sinusJob(editor, viewer, tools) {
       h("div", { class: "row spread" }, h("span", { class: "muted" }, "Score"),
         segments("Score", scores, editor.edits.scores[name] ?? null, (score) => editor.changeEntry("scores", name, score))),
       facts([
-        region.volume_ml !== null && ["Cavity", `${amount(region.volume_ml, "mL")}, of which ${amount(region.air_volume_ml, "mL")} air`],
+        region.volume_ml !== null && ["Cavity", amount(region.volume_ml, "mL")],
+        region.volume_ml !== null && ["Air", amount(region.air_volume_ml, "mL")],
         !isComplex && ["Kennedy grade", region.kennedy ?? "–"],
         region.thickest_lining_mm !== null && ["Thickest mucosa", amount(region.thickest_lining_mm, "mm", 0)],
         path && ["Drainage, as measured", words(path.patency)],

@@ -2,7 +2,7 @@
 import { h } from "../dom.js";
 import { attach, rgbOf } from "./niivue.js";
 
-const NIFTI_INT16 = 4, FILL_OPACITY = 0.22, RIM_OPACITY = 0.95;
+const NIFTI_INT16 = 4, FILL_OPACITY = 0.26, RIM_OPACITY = 0.95;
 
 export class Slices {
   element = h("div", { class: "slices" }, h("canvas"));

@@ -8,19 +8,24 @@ const SEE_THROUGH = 1.5;
 export class Surfaces {
   #canvas = h("canvas", { "aria-label": "3D view" });
   #empty = h("span", { class: "empty muted", hidden: true }, "The shape appears here once there is a mask.");
+  #sides = ["left", "right"].map((edge) => h("span", { class: `letter ${edge}` }));
   #view;
 
   constructor(enlargeButton) {
     this.element = h("div", { class: "pane solid", "data-plane": "3d" }, h("div", {}, this.#canvas),
-      h("span", { class: "caption" }, "3D ", h("span", { class: "muted" }, "drag to turn")), enlargeButton, this.#empty);
+      h("span", { class: "caption" }, "3D ", h("span", { class: "muted" }, "drag to turn")), enlargeButton, this.#sides, this.#empty);
   }
 
   async start(signal) {
     const options = {
-      sliceType: niivue.SLICE_TYPE.RENDER, isOrientCube: true, show3Dcrosshair: false,
+      sliceType: niivue.SLICE_TYPE.RENDER, show3Dcrosshair: false,
       clipPlaneHotKey: "", cycleClipPlaneHotKey: "", viewModeHotKey: "",
     };
     this.#view = await attach(this.#canvas, options, signal, { smooth: true });
+    this.#view.onAzimuthElevationChange = (azimuth) => {
+      const letters = ["LR", "AP", "RL", "PA"].at(Math.round(azimuth / 90) % 4);
+      this.#sides.forEach((side, n) => (side.textContent = letters[n]));
+    };
     this.#view.setRenderAzimuthElevation(180, 0);
   }
 
@@ -34,6 +39,7 @@ export class Surfaces {
       view.meshes.push(Object.assign(mesh, { meshShaderIndex }));
     }
     this.#empty.hidden = surfaces.length > 0;
+    this.#sides.forEach((side) => (side.hidden = !surfaces.length));
     view.drawScene();
   }
 }
