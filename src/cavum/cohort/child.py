@@ -36,13 +36,14 @@ def main() -> None:
         answers.flush()
 
     run: Run = pickle.loads(waiting.get())
+    job = pickle.loads(run.job)
     answer(None)
     while True:
         task = waiting.get(timeout=_IDLE_S)
         # Compiled code that hangs may never let `_listen` run. This timer needs no interpreter.
         faulthandler.dump_traceback_later(run.timeout_s + 10, exit=True)
         try:
-            answer(attempt(pickle.loads(run.job), pickle.loads(task), run.folder))
+            answer(attempt(job, pickle.loads(task), run.folder))
         except Exception as error:
             answer(f"The worker could not run this case: {message_of(error)}")
         faulthandler.cancel_dump_traceback_later()

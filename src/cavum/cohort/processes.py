@@ -94,7 +94,7 @@ class _Pool:
         with self._lock:
             while self._idle and not self._closed:
                 process = self._idle.pop()
-                if process.exit_status is None and not new:
+                if process.exit_status is None and not (new or process.timed_out):
                     return process
                 self.drop(process)
                 if new:
