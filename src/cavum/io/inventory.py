@@ -1,9 +1,10 @@
 """What a path holds, series by series, and which series would be read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cavum.errors import InputError
 from cavum.io.hounsfield import why_not_hounsfield
 from cavum.io.options import ScanOptions
 from cavum.io.scans import read_scan
@@ -49,12 +50,16 @@ class Choice:
 
 @dataclass(frozen=True)
 class Inventory:
-    """`chosen` is what most commands read, and `chosen_for_sinus` what the sinus job reads."""
+    """`chosen` is what most commands read, and `chosen_for_sinus` what the sinus job reads.
+
+    `refusal` is the error that reading `chosen` would end in, as far as the headers show it.
+    """
 
     series: tuple[SeriesInfo, ...]
     chosen: Choice
     chosen_for_sinus: Choice
     warnings: tuple[str, ...] = ()
+    refusal: str | None = None
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -63,6 +68,7 @@ class Inventory:
             "chosen": vars(self.chosen),
             "chosen_for_sinus": vars(self.chosen_for_sinus),
             "warnings": list(self.warnings),
+            "refusal": self.refusal,
         }
 
 
@@ -90,12 +96,15 @@ def take_inventory(source: str | Path | Scan, options: ScanOptions) -> Inventory
 def _of_dicom(path: Path, contents: "Contents", options: ScanOptions) -> Inventory:
     from cavum.io.dicom.choice import choose_series
 
-    def choose(job: str | None) -> Choice:
-        series, reason = choose_series(path, contents, options.series, job)
-        return Choice(series.id, reason)
-
+    chosen = [choose_series(path, contents, options.series, job) for job in (None, "sinus")]
+    usual, for_sinus = (Choice(series.id, reason) for series, reason in chosen)
     warnings = tuple(f"{file} is empty, truncated or damaged." for file in contents.broken)
-    return Inventory(tuple(map(_of_series, contents.series)), choose(None), choose("sinus"), warnings)
+    inventory = Inventory(tuple(map(_of_series, contents.series)), usual, for_sinus, warnings)
+    try:
+        contents.check_readable(path, chosen[0][0])
+    except InputError as error:
+        return replace(inventory, refusal=str(error))
+    return inventory
 
 
 def _of_series(series: "Series") -> SeriesInfo:

@@ -127,6 +127,6 @@ def _limited(shape: np.ndarray, spacing_mm: np.ndarray) -> list[int]:
     if not (voxels := math.prod(shape.tolist())) <= MAX_VOXELS:
         raise SettingsError(
             f"A spacing of {spacing_mm[::-1].tolist()} mm turns the region's box into {voxels:.3g} voxels, and the "
-            f"limit is {MAX_VOXELS:.3g}. Choose a coarser resampledPixelSpacing."
+            f"limit is {MAX_VOXELS:,}. Choose a coarser resampledPixelSpacing."
         )
     return shape.astype(int).tolist()

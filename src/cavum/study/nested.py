@@ -1,12 +1,12 @@
 """Nested cross-validation: every step, from imputation to the choice of lambda, is redone without the fold."""
 
-import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
+from cavum.io.threads import usable_cores
 from cavum.stats.folds import stratified_folds
 from cavum.stats.roc import auc
 from cavum.study.cases import Cases
@@ -57,7 +57,7 @@ def cross_validate(training: Cases, protocol: Protocol, threads: int | None = No
             for name, fit in fits.items()
         }
 
-    with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+    with ThreadPoolExecutor(threads or min(usable_cores(), _MAX_THREADS)) as pool:
         results = list(pool.map(without, held_out, random.integers(2**32, size=len(held_out)).tolist()))
     nested = {}
     for name in results[0]:

@@ -18,6 +18,8 @@ def convert(
     image = api.convert(scan, output, options)
     for warning in image.warnings:
         typer.echo(f"Warning: {warning}", err=True)
-    if image.not_hu:
-        typer.echo(f"Warning: The values are not Hounsfield units: {image.not_hu}.", err=True)
+    from cavum.io.hounsfield import why_not_hounsfield
+
+    if reason := why_not_hounsfield(image):
+        typer.echo(f"Warning: The values are not Hounsfield units: {reason}.", err=True)
     typer.echo(f"Wrote {output} from {image.source}: {image.grid.describe()}")

@@ -6,6 +6,7 @@ import typer
 
 from cavum import api
 from cavum.cli.scan_options import ScanOptions, with_scan_options
+from cavum.errors import InputError
 
 
 @with_scan_options
@@ -33,6 +34,8 @@ def info(
             typer.echo(f"  Warning: {warning}")
     for warning in found.warnings:
         typer.echo(f"Warning: {warning}")
+    if found.refusal:
+        raise InputError(found.refusal)
     typer.echo(f"\nSeries {found.chosen.series} would be used: {found.chosen.reason}.")
     if found.chosen_for_sinus.series != found.chosen.series:
         typer.echo(f"For the sinuses, series {found.chosen_for_sinus.series}: {found.chosen_for_sinus.reason}.")

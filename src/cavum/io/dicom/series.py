@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from cavum.io.dicom.elements import DamagedError, damaged, integer, number, pars
 from cavum.io.dicom.headers import Frame, Header, frames_of, is_dicom, read_header
 from cavum.io.dicom.phases import split_phases
 from cavum.io.folders import File
+from cavum.io.limits import check_voxels
 from cavum.io.stacking import Stack
 
 _NOT_SCANS = {
@@ -73,6 +75,10 @@ class Contents:
 
     series: list[Series]
     broken: dict[File, str]
+
+    def check_readable(self, path: Path, series: Series) -> None:
+        self.check_intact(series)
+        check_voxels(f"{path}, {series.title},", series.stack.grid.shape)
 
     def check_intact(self, series: Series) -> None:
         """Raise if a broken file belongs to the series, or is named like the files that do."""

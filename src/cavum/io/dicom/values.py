@@ -1,6 +1,5 @@
 """From a series' stored values to real ones: rescaled slice by slice, with padding marked."""
 
-import os
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +8,7 @@ import numpy as np
 from cavum.io.dicom.elements import integer
 from cavum.io.dicom.headers import Frame, Header
 from cavum.io.dicom.pixels import stored_frames, stored_type
+from cavum.io.threads import usable_cores
 from cavum.volume import PADDING_BELOW_HU, PADDING_HU
 
 _AIR_HU = (-1100, -900)
@@ -41,7 +41,7 @@ def _read_as(dtype: np.dtype, frames: list[Frame], is_ct: bool) -> np.ndarray:
             if (place := places[header].get(index)) is not None:
                 _rescale(stored, frames[place], _padding(stored, frames[place]) if is_ct else None, array[place])
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
         list(pool.map(read_file, places))
     return array
 
