@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from cavum.errors import InputError, SettingsError
+from cavum.io.tables_workbook import write_workbook
 from cavum.io.volumes import write_image
 from cavum.training.dataset import Case, all_cases, find_cases
 from cavum.training.recipe import Corrections, load_recipe
 from cavum.training.splits import folds_by_patient, with_validation
-from tests.training.labelled import bodies, body
+from tests.training.labelled import bodies, body, put
 
 
 def names_of(case):
@@ -122,6 +123,13 @@ def test_split_csv_excludes_cases_and_names_those_without_files(tmp_path):
     (tmp_path / "split.csv").write_text("case,split\nc0.nii,train\nc1,exclude\nc2,exclude\nc9,train\n")
     with pytest.warns(UserWarning, match="no files: c9"):
         assert [case.name for case in find_cases(tmp_path, 0.9, 0)] == ["c0"]
+
+
+def test_a_split_saved_as_a_workbook_still_keeps_the_test_cases_out(tmp_path):
+    put(bodies(tmp_path, 1), "Mu\N{COMBINING DIAERESIS}ller", *body(1))
+    rows = [{"Case": "c0", "Subset": "Training"}, {"Case": "Müller", "Subset": "Test"}]
+    write_workbook(tmp_path / "Split.xlsx", {"Sheet1": rows})
+    assert [case.name for case in find_cases(tmp_path, 0, 0)] == ["c0"]
 
 
 def test_no_patient_is_ever_on_two_sides():

@@ -44,7 +44,7 @@ def download(tmp_path):
         [*HEADER, None, None],
         [20001, 100002, BOX, FOUND, "5,10-8,20"],
         [20001, 100002, BOX, FOUND, "5,10-8,20"],
-        [20001, 100002, BOX, FOUND, "20,10-21,11"],
+        ["20001", 100002.0, "Bounding\N{NO-BREAK SPACE}Box ", FOUND, "20, 10 - 21, 11"],
         [20001, 100003, BOX, "Kidney stone", "1,1-30,30"],
         [20001, 100004, "Boundary Slice", FOUND, None],
         [20002, 100101, "Boundary Slice", "appendix", None],

@@ -111,7 +111,7 @@ def _of_data_set(
     cases = [case for case in known if case.split in asked]
     if missing := [case.name for case in cases if case.name not in predictions]:
         raise InputError(f"{folder} has no mask for {listing(missing, 20)}. Segment every case of the split.")
-    tables = [dataset, *dataset.glob("*.csv")]
+    tables = [dataset, *dataset.glob("*.*")]
     refuse_overwrite(outputs, [*tables, *predictions.values(), *(path for c in known for path in (c.image, c.mask))])
     for case in cases:
         corrections = replace(loaded.corrections, align_by_index=(case.name,)) if by_index else loaded.corrections

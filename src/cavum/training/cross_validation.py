@@ -86,7 +86,7 @@ def cross_validate(
         entries=entries,
         tests=list(paired_tests(entries, labelled, [*_TESTED, *["box_f1"] * scoring.boxes])),
         examples=[_example(rank, case.name, *read(case)) for rank, case in _ranked(entries, labelled)],
-        warnings=[*dict.fromkeys(m for check in checks for m in check.messages(stops=False)), *_refusals(entries)],
+        warnings=[*dict.fromkeys(m for check in checks for m in check.messages(stops=False)), *_cautions(entries)],
     )
 
 
@@ -134,8 +134,10 @@ def _fold(number: int, model: Model, folder: Path, own: Sequence[Case]) -> Fold:
     return Fold(number, losses, dice, model.card.training["seconds"], stored["scan_seconds"], stored["refused"])
 
 
-def _refusals(entries: Sequence[Entry]) -> Iterator[str]:
+def _cautions(entries: Sequence[Entry]) -> Iterator[str]:
     for entry in entries:
+        if entry.recipe.start_from:
+            yield f"{entry.name} starts from a trained model. If that saw these patients, its scores are too good."
         if refused := [case for fold in entry.folds for case in fold.refused]:
             yield f"{entry.name} did not find its anatomy in {listing(refused)}. Their labels count as missed."
 

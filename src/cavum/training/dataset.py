@@ -12,7 +12,7 @@ from cavum.training.aocr import aocr_cases, aocr_split_file
 from cavum.training.case import Case
 from cavum.training.decathlon import Description, read_description
 from cavum.training.manifest import manifest_cases
-from cavum.training.splits import assigned, read_split_file, with_validation
+from cavum.training.splits import assigned, read_split_file, table_in, with_validation
 from cavum.training.teknofest import teknofest_cases
 
 __all__ = ["Case", "all_cases", "find_cases"]
@@ -40,23 +40,25 @@ def all_cases(dataset: Path, validation_share: float, seed: int) -> list[Case]:
 
 
 def _listed(dataset: Path) -> list[Case]:
-    manifest = dataset / "manifest.csv" if dataset.is_dir() else dataset
-    description = read_description(manifest.parent)
-    cases = manifest_cases(manifest) if manifest.is_file() else _in_folder(dataset, description)
+    description = read_description(dataset if dataset.is_dir() else dataset.parent)
+    cases = _in_folder(dataset, description) if dataset.is_dir() else manifest_cases(dataset)
     return [replace(case, names=description.names or case.names) for case in cases]
 
 
 def _in_folder(folder: Path, description: Description) -> list[Case]:
     layout = next((pair for pair in _LAYOUTS if all((folder / part).is_dir() for part in pair)), None)
-    if layout or description.listed:
+    if table := table_in(folder, "manifest"):
+        cases = manifest_cases(table)
+    elif layout or description.listed:
         return _paired(folder, layout, description)
-    cases = aocr_cases(folder, table) if (table := aocr_split_file(folder)) else teknofest_cases(folder)
+    else:
+        cases = aocr_cases(folder, table) if (table := aocr_split_file(folder)) else teknofest_cases(folder)
     if not cases:
         raise InputError(
             f"{folder} is not a data set: it needs the folders images and labels, or imagesTr and labelsTr, or a "
             "manifest.csv with the columns image and mask, or the table of AOCR2024 or TEKNOFEST."
         )
-    return assigned(cases, read_split_file(folder / "split.csv", {case.name for case in cases}))
+    return assigned(cases, read_split_file(folder, {case.name for case in cases}))
 
 
 def _paired(folder: Path, layout: tuple[str, str] | None, description: Description) -> list[Case]:
@@ -80,7 +82,7 @@ def _paired(folder: Path, layout: tuple[str, str] | None, description: Descripti
         {name: path for name, path in (files_in(folder / part) if part else {}).items() if path not in used}
         for part in layout or ("", "")
     )
-    given = read_split_file(folder / "split.csv", dict.fromkeys([*cases, *images]))
+    given = read_split_file(folder, dict.fromkeys([*cases, *images]))
     unpaired = [n for n in sorted(images.keys() ^ masks.keys()) if given.get(n, ("",))[0] not in ("test", "exclude")]
     if unpaired:
         raise InputError(

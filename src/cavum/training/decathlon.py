@@ -58,6 +58,6 @@ def _names(path: Path, labels: dict[str, Any]) -> Names:
 
 
 def _value(path: Path, written: object) -> int:
-    if not str(written).strip().isdecimal():
+    if not (digits := str(written).strip().removesuffix(".0")).isdecimal():
         raise InputError(f"{path} gives a label the value {written!r}. Use whole numbers from 0.")
-    return int(str(written))
+    return int(digits)

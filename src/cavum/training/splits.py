@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from cavum.io.tables_join import PATIENT_NAMES, column_named
 from cavum.training.case import Case
 
 CASE_NAMES = ("case(id|name)?", "id")
+_SPLIT_NAMES = ("split", "subset|set|partition")
 _SPLITS = {"train": "train(ing)?", "validation": "val(id(ation)?)?", "test": "test(ing)?", "exclude": "excluded?"}
 
 Assignments = dict[str, tuple[str, str]]
@@ -25,10 +27,10 @@ Assignments = dict[str, tuple[str, str]]
 
 def assignments(table: Table, cases: Sequence[str]) -> Assignments:
     """From the columns `split` and `patient`. `cases` names each row's case."""
-    split_column, patient_column = (column_named(table.header, names) for names in (("split",), PATIENT_NAMES))
+    split_column, patient_column = (column_named(table.header, names) for names in (_SPLIT_NAMES, PATIENT_NAMES))
     found: Assignments = {}
     for case, row, line in zip(cases, table.records(), table.lines, strict=True):
-        split, patient = "", row[patient_column].casefold() if patient_column else ""
+        split, patient = "", normalize("NFKC", row[patient_column]).casefold() if patient_column else ""
         if split_column:
             split = next((name for name, form in _SPLITS.items() if re.fullmatch(form, row[split_column].lower())), "")
             if not split:
@@ -39,16 +41,27 @@ def assignments(table: Table, cases: Sequence[str]) -> Assignments:
     return found
 
 
-def read_split_file(path: Path, cases: Collection[str]) -> Assignments:
-    """It need not exist. If it does, it lists every case."""
-    if not path.exists():
+def table_in(folder: Path, stem: str) -> Path | None:
+    """The table of that name, in whichever format it was saved."""
+    names = {f"{stem}.{ending}" for ending in ("csv", "tsv", "xlsx")}
+    found = sorted(path for path in folder.iterdir() if path.name.lower() in names)
+    if len(found) > 1:
+        raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}. Remove one.")
+    return found[0] if found else None
+
+
+def read_split_file(folder: Path, cases: Collection[str]) -> Assignments:
+    """A folder need not have one. If it does, it lists every case."""
+    if (path := table_in(folder, "split")) is None:
         return {}
     table = read_table(path)
     if (column := column_named(table.header, CASE_NAMES)) is None:
         raise no_such_column(table.source, "case", table.header)
-    if not column_named(table.header, ("split", *PATIENT_NAMES)):
+    if not column_named(table.header, (*_SPLIT_NAMES, *PATIENT_NAMES)):
         raise no_such_column(table.source, "split", table.header)
-    found = assignments(table, [name if name in cases else case_name(Path(name)) for name in table.column(column)])
+    known = {normalize("NFC", name): name for name in cases}  # macOS stores a file's accents as separate characters.
+    written = (normalize("NFC", name) for name in table.column(column))
+    found = assignments(table, [known.get(name) or known.get(case_name(Path(name)), name) for name in written])
     if missing := [name for name in cases if name not in found]:
         raise InputError(f"{path} does not list {listing(missing)}. Give every case a row.")
     if absent := [name for name, (split, _) in found.items() if name not in cases and split not in ("test", "exclude")]:

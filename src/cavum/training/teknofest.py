@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 from cavum.errors import InputError
 from cavum.io.tables import MAX_BYTES
@@ -131,8 +132,12 @@ def _cells(workbook: Path) -> dict[str, list[list[str]]]:
         for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()
             rows = sheet.iter_rows(values_only=True)
-            cells[sheet.title] = [[str(v or "").strip().removesuffix(".0") for v in row] for row in rows]
+            cells[sheet.title] = [[_text(value) for value in row] for row in rows]
     return cells
+
+
+def _text(value: object) -> str:
+    return " ".join(normalize("NFKC", str("" if value is None else value)).split()).removesuffix(".0")
 
 
 def _box(where: str, file: str, corners: str) -> SliceBox:
