@@ -64,10 +64,10 @@ def store(port, datasets, title="SCANNER", called="CAVUM"):
 
 
 class Archive:
-    """Answers with `status`, and keeps what it acknowledged."""
+    """It `refuses` so many objects, then answers with `status`, and keeps what it acknowledged."""
 
     def __init__(self, kinds=(uid.SegmentationStorage, uid.ComprehensiveSRStorage), syntax=uid.ExplicitVRLittleEndian):
-        self.status, self.stored, self.port = 0, [], free_port()
+        self.refuses, self.status, self.stored, self.port = 0, 0, [], free_port()
         self._entity = AE("ARCHIVE")
         for kind in kinds:
             self._entity.add_supported_context(kind, syntax)
@@ -80,6 +80,9 @@ class Archive:
         self._entity.shutdown()
 
     def _keep(self, event):
+        if self.refuses:
+            self.refuses -= 1
+            return 0xA700
         if self.status is None:
             event.assoc.abort()
         elif not self.status or self.status >> 12 == 0xB:

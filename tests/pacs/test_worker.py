@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import pydicom
 import pytest
 from pydicom import uid
 
@@ -17,7 +18,7 @@ from cavum.pacs import job, node
 from cavum.pacs.sender import NotDeliveredError, send
 from cavum.pacs.settings import Caller, Destination, Settings
 from cavum.pacs.spool import open_spool
-from cavum.segment.model import BUILT_IN, NETWORK
+from cavum.segment.model import BUILT_IN, CARD, NETWORK
 from tests.io.synthetic import ramp_slices
 from tests.pacs.node import Archive, Node, store
 from tests.pacs.programs import wait_for
@@ -91,6 +92,28 @@ def test_a_damaged_model_is_a_failure_and_not_the_scans_fault(head, tmp_path):
     outcome = job.run_job("sinus", str(tmp_path / "model"), head, tmp_path / "out", None)
     assert outcome.status == "failed"
     assert "ONNX" in outcome.problem
+
+
+def test_the_appendix_job_reports_with_a_model(head, tmp_path):
+    """No appendix model ships, so the sinus model stands in, with one label renamed."""
+    shutil.copytree(BUILT_IN / "sinus", tmp_path / "model")
+    card = json.loads((tmp_path / "model" / CARD).read_bytes())
+    card["outputs"]["labels"][1] = "appendix"
+    (tmp_path / "model" / CARD).write_text(json.dumps(card))
+    assert job.run_job("appendix", str(tmp_path / "model"), head, tmp_path / "out", None) == job.Outcome("done")
+    report = pydicom.dcmread(tmp_path / "out/report.sr.dcm")
+    assert report.SeriesDescription == "Cavum appendix report: automatic, unverified"
+
+
+def test_a_result_that_is_refused_does_not_hold_back_its_correction(working, archive):
+    spool, worker = working(quiet_s=3600)
+    series = next(series for series in spool.series() if spool.record(series).results)
+    shutil.copytree(spool.results(series, 1), made := spool.workplace(series))
+    spool.keep_results(series, made)
+    archive.refuses = 1
+    worker.round()
+    assert ([one.Modality for one in archive.stored], spool.record(series).delivered) == (["SR", "SEG", "SR"], 0)
+    wait_for(lambda: worker.round() or spool.record(series).delivered == 2)
 
 
 def test_a_damaged_record_costs_only_its_own_series(working, archive, caplog):

@@ -13,7 +13,8 @@ from cavum.pacs.settings import Settings
 from cavum.pacs.spool import Spool, open_spool
 
 _ROUND_S = 0.5
-_ALL = ""
+_ALL = "every series"
+_UNDELIVERED = "Series %s: result %d was not delivered to %s: %s. Trying again in %.0f s."
 
 
 def listen(settings: Settings, stop: threading.Event | None = None) -> None:
@@ -64,7 +65,8 @@ class Retries:
 class Worker:
     def __init__(self, settings: Settings, spool: Spool) -> None:
         self._settings, self._spool = settings, spool
-        self._jobs, self._deliveries, self._faults = Retries(60, 3600), Retries(1, 60), Retries(5, 600)
+        self._jobs, self._faults = Retries(60, 3600), Retries(5, 600)
+        self._outage, self._refusals = Retries(1, 60), Retries(1, 600)
 
     def round(self) -> None:
         for series in filter(self._faults.may_try, self._spool.series()):
@@ -111,18 +113,23 @@ class Worker:
             shutil.rmtree(made, ignore_errors=True)
 
     def _deliver(self, series: str) -> None:
+        """In order. One that is refused does not hold back a later one, which corrects it."""
         settings, spool, record = self._settings, self._spool, self._spool.record(series)
-        if not (self._deliveries.may_try(_ALL) and self._deliveries.may_try(series)):
+        if not (self._outage.may_try(_ALL) and self._refusals.may_try(series)):
             return
+        refused = False
         for number in range(record.delivered + 1, record.results + 1):
             try:
                 send(list(spool.results(series, number).iterdir()), settings.title, settings.destination)
-            except NotDeliveredError as error:
-                wait_s = self._deliveries.failed(_ALL if isinstance(error, UnreachableError) else series)
-                message = "Series %s: result %d was not delivered to %s: %s. Trying again in %.0f s."
-                log.warning(message, series, number, settings.destination, error, wait_s)
+            except UnreachableError as error:
+                log.warning(_UNDELIVERED, series, number, settings.destination, error, self._outage.failed(_ALL))
                 return
-            spool.update(series, delivered=number)
-            log.info("Series %s: result %d was delivered.", series, number)
-            self._deliveries.forget(_ALL)
-            self._deliveries.forget(series)
+            except NotDeliveredError as error:
+                log.warning(_UNDELIVERED, series, number, settings.destination, error, self._refusals.failed(series))
+                refused = True
+            else:
+                if not refused:
+                    spool.update(series, delivered=number)
+                    self._refusals.forget(series)
+                log.info("Series %s: result %d was delivered.", series, number)
+            self._outage.forget(_ALL)

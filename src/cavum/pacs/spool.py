@@ -19,6 +19,7 @@ from pathlib import Path
 
 from cavum.errors import InputError
 from cavum.pacs import durable
+from cavum.pacs.log import log
 
 FORMAT_VERSION = 1
 _MARKER, _LOCK = "spool.json", "lock"
@@ -93,6 +94,8 @@ class Spool:
             arrived = list(self.folder(series).glob("new/*.dcm"))
             if not all(_is_copy(path, slices / path.name) for path in arrived):
                 self.update(series, due=True)
+            elif arrived and not self.record(series).due:
+                log.info("Series %s: only copies of known slices arrived, so the job is not run again.", series)
             if arrived:
                 durable.make_folder(slices)
                 for path in arrived:

@@ -18,11 +18,12 @@ _CODE_LENGTH = 16
 def appendix_content(result: AppendixResult) -> Content:
     model = result.settings.get("model")
     guided = not model or result.settings.get("points_mm") is not None or result.corrections is not None
+    painted = result.settings["method"] in ("mask", "corrected")
     entered = [TITLES[name].lower() for name, sign in result.signs.items() if sign.source == "reader"]
     return Content(
         job="appendix",
         method=f"model {model['name']} {model['version']}" if model else _METHODS[result.settings["method"]],
-        masks={"appendix": Mask(result.images.mask, by_hand=guided)} if result.images else {},
+        masks={"appendix": Mask(result.images.mask, by_hand=guided, painted=painted)} if result.images else {},
         groups=(_appendix(result), *_scores(result)),
         comments=(*result.warnings, *_remarks(result, entered)),
         by_hand=guided or bool(entered),

@@ -11,11 +11,15 @@ from cavum.volume import LabelMap
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    """With `air`, a label is the air in the place that it is named after. `by_hand`: a person had a part in it."""
+    """With `air`, a label is the air in the place that it is named after.
+
+    `by_hand`: a person had a part in it. `painted`: its outline is not from one of Cavum's networks.
+    """
 
     labels: LabelMap
     air: bool = False
     by_hand: bool = False
+    painted: bool = False
 
 
 @dataclass(frozen=True)

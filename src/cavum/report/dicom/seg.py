@@ -7,7 +7,7 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
-from pydicom.valuerep import format_number_as_ds
+from pydicom.uid import EnhancedCTImageStorage
 
 from cavum import __version__
 from cavum.io.dicom.source import Source
@@ -25,9 +25,9 @@ def segmentation(mask: Mask, method: str, source: Source, series: dict[str, Any]
         return None
     array = array[filled[0] : filled[-1] + 1]
     highest = max(int(array.max()), *mask.labels.names, 1)
-    stand_ins = {new_uid(): index for index in range(filled[0], filled[-1] + 1)}
+    indices = range(filled[0], filled[-1] + 1)
     seg = hd.seg.Segmentation(
-        _as_ct_slices(source, stand_ins),
+        [_stand_in(source, indices)],
         array.astype(np.min_scalar_type(highest), copy=False),
         "BINARY",
         [_segment(mask, value, method) for value in range(1, highest + 1)],
@@ -35,45 +35,44 @@ def segmentation(mask: Mask, method: str, source: Source, series: dict[str, Any]
         content_description="Research software, not a medical device",
         **series,
     )
-    _refer_to_source(seg, source, stand_ins)
+    _refer_to_source(seg, source, indices)
     return seg
 
 
-def _as_ct_slices(source: Source, stand_ins: dict[str, int]) -> list[Dataset]:
-    """highdicom takes flawless single slices, or all frames of one file. A scan may be neither: one phase of a
-    multi-frame file, several such files, or slices whose orientations differ in the last digit.
+def _stand_in(source: Source, indices: range) -> Dataset:
+    """Those slices as one multi-frame image, for highdicom to take the geometry from.
+
+    It accepts flawless single slices, or all frames of one file, and a scan may be neither: one phase of a multi-frame
+    file, several such files, or slices whose orientations differ in the last digit.
     """
     stack = source.stack
-    shared = subject_of(source)
-    shared.Rows, shared.Columns = stack.shape
-    shared.ImageOrientationPatient = _decimals(source.orientation)
-    shared.PixelSpacing = _decimals(stack.pixel_mm)
     thickness_mm = float(np.nan_to_num(np.median(stack.thickness_mm), nan=stack.usual_step_mm))
-    shared.SliceThickness = format_number_as_ds(thickness_mm)
-    if stack.is_even:
-        shared.SpacingBetweenSlices = format_number_as_ds(round(float(stack.grid.spacing_mm[0]), 6))
-    slices = []
-    for uid, index in stand_ins.items():
-        one = Dataset(dict(shared.items()))
-        one.add_new("SOPInstanceUID", "UI", uid)
-        one.ImagePositionPatient = _decimals(stack.positions_mm[index])
-        slices.append(one)
-    return slices
+    step_mm = round(float(stack.grid.spacing_mm[0]), 6) if stack.is_even else None
+    shared = Dataset()
+    shared.PlaneOrientationSequence = hd.PlaneOrientationSequence("PATIENT", source.orientation)
+    shared.PixelMeasuresSequence = hd.PixelMeasuresSequence(stack.pixel_mm, thickness_mm, step_mm)
+    image = subject_of(source)
+    image.SOPClassUID = EnhancedCTImageStorage
+    image.NumberOfFrames, image.Rows, image.Columns = len(indices), *stack.shape
+    image.SharedFunctionalGroupsSequence = [shared]
+    image.PerFrameFunctionalGroupsSequence = [Dataset() for _ in indices]
+    for frame, position in zip(image.PerFrameFunctionalGroupsSequence, stack.positions_mm[indices], strict=True):
+        frame.PlanePositionSequence = hd.PlanePositionSequence("PATIENT", position.tolist())
+    return image
 
 
-def _decimals(values: Any) -> list[str]:
-    return [format_number_as_ds(float(value)) for value in values]
-
-
-def _refer_to_source(seg: Dataset, source: Source, stand_ins: dict[str, int]) -> None:
-    for frame in seg.PerFrameFunctionalGroupsSequence:
-        reference = frame.DerivationImageSequence[0].SourceImageSequence[0]
-        # The frames of one slice share their reference, so it may have been replaced already.
-        if (index := stand_ins.get(reference.ReferencedSOPInstanceUID)) is not None:
-            real = source.slices[index]
-            reference.ReferencedSOPClassUID, reference.ReferencedSOPInstanceUID = real.sop_class, real.uid
-            if real.frame is not None:
-                reference.ReferencedFrameNumber = real.frame
+def _refer_to_source(seg: Dataset, source: Source, indices: range) -> None:
+    """Point what refers to the stand-in at the real files."""
+    frames = seg.PerFrameFunctionalGroupsSequence
+    # The frames on one slice share one reference, which must be changed once.
+    shared = {id(one): one for frame in frames for one in frame.DerivationImageSequence[0].SourceImageSequence}
+    for reference in shared.values():
+        real = source.slices[indices[int(reference.ReferencedFrameNumber) - 1]]
+        reference.ReferencedSOPClassUID, reference.ReferencedSOPInstanceUID = real.sop_class, real.uid
+        if real.frame is None:
+            del reference.ReferencedFrameNumber
+        else:
+            reference.ReferencedFrameNumber = real.frame
     references = []
     for uid, sop_class in source.instances.items():
         references.append(reference := Dataset())
@@ -81,7 +80,7 @@ def _refer_to_source(seg: Dataset, source: Source, stand_ins: dict[str, int]) ->
     seg.SourceImageSequence = seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence = references
 
 
-def _segment(mask: Mask, value: int, method: str) -> Dataset:
+def _segment(mask: Mask, value: int, method: str) -> hd.seg.SegmentDescription:
     name = mask.labels.names.get(value, f"Label {value}")
     site = site_of(name)
     if site is None:
@@ -92,9 +91,8 @@ def _segment(mask: Mask, value: int, method: str) -> Dataset:
         # Other programs do not know a private code, so they also get the standard one for what holds it.
         region = codes.SCT.ParanasalSinus if site.place.scheme_designator == SCHEME else None
         label, category, kind = site.title, codes.SCT.AnatomicalStructure, site.place
-    algorithm = hd.AlgorithmIdentificationSequence(
-        long_string(f"Cavum, {method}"), codes.DCM.ArtificialIntelligence, __version__
-    )
+    family = codes.DCM.ManualProcessing if mask.painted else codes.DCM.ArtificialIntelligence
+    algorithm = hd.AlgorithmIdentificationSequence(long_string(f"Cavum, {method}"), family, __version__)
     segment = hd.seg.SegmentDescription(
         value,
         long_string(label),

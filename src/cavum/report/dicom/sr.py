@@ -35,10 +35,10 @@ def measurement_report(
     device = sr.DeviceObserverIdentifyingAttributes(generate_uid(entropy_srcs=["Cavum", __version__]), "Cavum")
     observer = sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device))
     root = sr.MeasurementReport(observer, codes.LN.CTUnspecifiedBodyRegion, groups)[0]
-    root.ContentSequence.append(_comments(content, edition))
     # highdicom's default tells a viewer to run the items together like a sentence.
-    for container in (root, *sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
+    for container in (root, root.ContentSequence[-1], *(group[0] for group in groups)):
         container.ContinuityOfContent = "SEPARATE"
+    root.ContentSequence.append(_comments(content, edition))
     report = sr.ComprehensiveSR(
         [subject_of(source), *_evidence(source), *segs.values()],
         root,
