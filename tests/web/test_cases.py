@@ -70,6 +70,12 @@ def test_an_appendix_can_be_painted_without_points(client, tmp_path):
     ]
     assert result["width_mm"] == pytest.approx(8, abs=0.5)
     assert result["corrections"]["traced_width_mm"] is None
+    assert "only what was painted" in result["warnings"][-1]
+
+
+def test_a_stroke_does_not_silence_the_doubts_about_a_trace(client, case):
+    result = ok(edit(client, case, points_mm=[POINTS[0], (10, 0, 0)], strokes=[ball(1, (0, 0, 0), 5)]))["result"]
+    assert any(text.startswith("Before the correction: The tube seems to go on") for text in result["warnings"])
 
 
 @pytest.mark.parametrize(

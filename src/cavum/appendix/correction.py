@@ -14,8 +14,14 @@ def as_corrected(
 ) -> AppendixResult:
     """`measured` is of the repainted mask, and `traced` of the points alone, if there were enough of them."""
     points = np.reshape(points_mm, (-1, 3)).tolist()
+    if traced is None or traced.status == "not_found":
+        notes = ["No trace lies under the strokes, so only what was painted is measured."]
+    else:
+        # One stroke does not settle the doubts about a trace.
+        notes = [f"Before the correction: {text}" for text in traced.warnings if text not in measured.warnings]
     return replace(
         measured,
+        warnings=(*measured.warnings, *notes),
         settings={**measured.settings, "method": "corrected", "points_mm": points or None},
         corrections=Corrections(change, traced.width_mm if traced else None),
     )

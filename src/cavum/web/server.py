@@ -1,5 +1,6 @@
 """Running the app on the loopback interface."""
 
+import logging
 import secrets
 import socket
 import warnings
@@ -20,8 +21,7 @@ LOOPBACK = "127.0.0.1"
 
 def run(folder: Path, port: int, announce: Callable[[str], None], *, open_browser: bool) -> None:
     """Serve until interrupted. `announce` gets the address, with its token, once connections are accepted."""
-    # Libraries quote what they find odd in a file, which can be the patient's name.
-    warnings.simplefilter("ignore")
+    _log_only_our_own()
     with Workspace(folder) as workspace, _listen(port) as listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         app = create_app(workspace, token, port)
@@ -36,6 +36,13 @@ def run(folder: Path, port: int, announce: Callable[[str], None], *, open_browse
         config = uvicorn.Config(app, access_log=False, log_level="warning", ws="none", proxy_headers=False)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _log_only_our_own() -> None:
+    """Libraries quote what they find odd in a file, which can be the patient's name."""
+    warnings.simplefilter("ignore")
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("cavum.web").addHandler(logging.StreamHandler())
 
 
 def _listen(port: int) -> socket.socket:

@@ -40,7 +40,7 @@ def router(cases: Cases, uploads: Uploads) -> APIRouter:
         return shown | {"has_edits": case.edits != Edits(), "inventory": cases.inventory(id)}
 
     @routes.get("/{id}/preview")
-    def preview(id: str, series: str) -> dict[str, str]:
+    def preview(id: str, series: str) -> dict[Plane, str]:
         scan = cases.scan(id, series)
         extent_mm, pictures = np.ptp(scan.grid.corners_mm, axis=0), {}
         for plane in _PREVIEW_PLANES:

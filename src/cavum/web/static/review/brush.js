@@ -11,12 +11,17 @@ export class Brush {
   isBall = false;
   sparesBone = false;
   #drawing = null;
+  // How many of the strokes the viewer's mask holds. The others are sketched over it.
+  #inMask;
 
   constructor(editor, viewer, rerender) {
     Object.assign(this, { editor, viewer, rerender });
+    const caughtUp = () => (this.#inMask = editor.state.edits.strokes.length);
+    caughtUp();
+    viewer.addEventListener("masked", caughtUp);
     viewer.layers.push((marks) => {
-      const unsaved = editor.edits.strokes.slice(editor.state.edits.strokes.length);
-      for (const stroke of [...unsaved, this.#drawing].filter(Boolean)) marks.stroke(stroke, this.#colour(stroke.label));
+      const pending = editor.edits.strokes.slice(this.#inMask);
+      for (const stroke of [...pending, this.#drawing].filter(Boolean)) marks.stroke(stroke, this.#colour(stroke.label));
     });
   }
 

@@ -55,7 +55,7 @@ export function riskSection(editor) {
       checkbox("Add the published mucinous rad-score (unvalidated)", edits.mucinous, (on) => editor.change({ mucinous: on }), { "data-key": "mucinous" }),
       edits.mucinous && [
         checkbox("The CT is unenhanced", edits.unenhanced, (on) => editor.change({ unenhanced: on }), { "data-key": "unenhanced" }),
-        field("Age in years", h("input", { inputmode: "decimal", autocomplete: "off", value: edits.age, onchange: ({ target }) => editor.change({ age: target.value }) })),
+        !("age" in (edits.values ?? {})) && field("Age in years", h("input", { inputmode: "decimal", autocomplete: "off", value: edits.age, onchange: ({ target }) => editor.change({ age: target.value }) })),
       ],
       score && (score.withheld.length ? [h("p", {}, "No score: this patient is outside the paper's criteria."), warningList(score.withheld)]
         : facts([["Rad-score", number(score.rad_score, 2)], ["Nomogram points", number(score.total_points, 0)],

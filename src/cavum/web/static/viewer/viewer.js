@@ -1,4 +1,4 @@
-// Three linked planes and a 3D view of one case. Fires "loaded" when another block of the scan is shown.
+// Three linked planes and a 3D view of one case. Fires "loaded" for another block of the scan, and "masked" for a new mask.
 // `layers` draw marks over the planes, and `tool` gets the pointer.
 import { iconButton, spinner } from "../controls.js";
 import { fill, h } from "../dom.js";
@@ -64,6 +64,7 @@ export class Viewer extends EventTarget {
       this.#refreshWaits = false;
       if (!this.space) return;
       this.slices.setMask(new Uint8Array(await this.#fetch(getBytes, "overlay", this.around)));
+      this.dispatchEvent(new Event("masked"));
       this.draw();
       await this.#fetchSurfaces();
     });
