@@ -26,7 +26,7 @@ def boxes(result: Comparison) -> Drawing:
         for row, entry in enumerate(result.entries):
             if values := list(entry.summary.by_case(metric).values()):
                 heights = row + scatter.uniform(-0.2, 0.2, len(values))
-                panel.plot(values, heights, ".", color=_colour(row), markersize=3.5, alpha=0.55, markeredgewidth=0)
+                panel.plot(values, heights, ".", color=_colour(row), markersize=6, alpha=0.6, markeredgewidth=0)
                 line = {"color": "#222222", "linewidth": 0.7}
                 parts: dict[str, Any] = dict.fromkeys(("boxprops", "whiskerprops", "capprops"), line)
                 median = {"color": "#222222", "linewidth": 1.5}
@@ -41,6 +41,7 @@ def boxes(result: Comparison) -> Drawing:
                 )
         names = [shortened(entry.name, _LONGEST_NAME) for entry in result.entries]
         panel.set_yticks(range(count), [""] * count if place % 2 else names)
+        panel.xaxis.set_major_locator(MaxNLocator(5))
         panel.set_ylim(count - 0.5, -0.5)
     return Drawing(figure, "A dot is a held-out case. Boxes show the median and the quartiles; whiskers reach 1.5 IQR.")
 

@@ -14,7 +14,7 @@ from cavum.volume import LabelMap
 from cavum.volume.images import Image
 
 TRUTH_COLOUR, PREDICTED_COLOUR = "#3DDC84", "#FF5FD2"
-_SIDE_PX = 420
+_SIDE_PX = 360
 _LEAST_ZOOM_MM = 40
 
 
@@ -46,7 +46,7 @@ def tiles(example: Example, result: Comparison) -> list[Tile]:
     for entry in result.entries:
         overlays = [*truth, *_outlines(example.predicted[entry.name], PREDICTED_COLOUR)]
         dice = entry.summary.by_case("dice")[example.case]
-        found.append(Tile(picture(centre, zoom_mm, overlays), f"{entry.name}: the case's Dice is {dice:.3f}"))
+        found.append(Tile(picture(centre, zoom_mm, overlays), f"{entry.name}: case Dice {dice:.3f}"))
     return found
 
 

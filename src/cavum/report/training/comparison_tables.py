@@ -35,7 +35,7 @@ def _cells(title: str, spread: Spread) -> Row:
     written = partial(number, decimals=2 if "(mm)" in title else 3)
     if spread.sd is None:
         return {title: Shown(spread.mean, written=written)}
-    both = f"{written(spread.mean)} \N{PLUS-MINUS SIGN} {written(spread.sd)}"
+    both = f"{written(spread.mean)} \N{PLUS-MINUS SIGN}\N{NO-BREAK SPACE}{written(spread.sd)}"
     return {title: Shown(spread.mean, written=lambda _: both), f"{title} SD": Shown(spread.sd)}
 
 
