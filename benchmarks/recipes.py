@@ -1,6 +1,6 @@
 """Trains every recipe on NasalSeg for the same CPU time, and scores it on the 17 test scans.
 
-    OMP_NUM_THREADS=1 CAVUM_THREADS=1 python benchmarks/recipes.py NASALSEG OUT [--minutes 3] [RECIPE ...]
+    OMP_NUM_THREADS=1 CAVUM_THREADS=1 python benchmarks/recipes.py NASALSEG OUT [--minutes 1] [RECIPE ...]
 
 A recipe that OUT already holds is not run again. `--validation` scores the validation scans in place of the test scans.
 """
@@ -24,18 +24,18 @@ from cavum.training.run import train_cases
 SINUS = load_recipe("sinus")
 DATA = {"labels": SINUS.labels, "corrections": asdict(SINUS.corrections), "validation_share": SINUS.validation_share}
 
-# The papers trained for hours on GPUs. For minutes on one core, their networks see half the resolution in plane and
+# The papers trained for hours on GPUs. For minutes on one core, their networks see coarser voxels and
 # smaller batches, and end as Cavum's own does: with a falling learning rate and fixed batch normalisation.
 SHORT = {"steps": 100_000, "decay_share": 0.6, "frozen_share": 0.1, "warm_up_steps": 15, "checkpoint_steps": 100_000}
 SHORT |= {"keep": "last", "patience": 0, "validation_steps": 100_000}
-SLICES = SHORT | {"spacing_mm": [1.5, 1.17, 1.17], "patch": [1, 96, 96], "windows_hu": [[-1000, 400]]}
-U_NET = SLICES | {"batch": 4, "learning_rate": 0.005}
+SLICES = SHORT | {"spacing_mm": [3, 1.75, 1.75], "patch": [1, 64, 64], "windows_hu": [[-1000, 400]]}
+U_NET = SLICES | {"batch": 8, "learning_rate": 0.005}
 DETECTOR = SLICES | {"optimiser": "adam", "detector.width": 64, "detector.rois": 32, "detector.proposals": 100}
-VOLUMES = SHORT | {"size": [48, 96, 80], "batch": 2, "learning_rate": 0.01}
+VOLUMES = SHORT | {"size": [24, 64, 56], "batch": 2, "learning_rate": 0.01}
 RECIPES = {
     "auto": {"steps": 100_000, "validation_steps": 100_000},
     "sinus-unet-3d": VOLUMES,
-    "sinus-unet-2d": SHORT | {"size": [48, 96, 80], "batch": 16, "learning_rate": 0.01},
+    "sinus-unet-2d": SHORT | {"size": [24, 64, 56], "batch": 16, "learning_rate": 0.01},
     "appendix-unet": U_NET | {"channels": [16, 32, 64, 128, 256]},
     "appendix-resunet": U_NET | {"channels": [16, 32, 64, 128, 256]},
     "appendix-densenet": U_NET,
@@ -75,7 +75,7 @@ def main():
     parser.add_argument("nasalseg", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("recipes", nargs="*", default=list(RECIPES))
-    parser.add_argument("--minutes", type=float, default=3)
+    parser.add_argument("--minutes", type=float, default=1)
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--set", action="append")
     arguments = parser.parse_intermixed_args()

@@ -17,6 +17,10 @@ validation_share = 0.25
 
 @pytest.fixture
 def dataset(tmp_path):
+    return write_balls(tmp_path)
+
+
+def write_balls(folder):
     """Eight bodies in air, each with a dense ball (1) and a fatty one (2). `tiny.toml` is a recipe that suits them."""
     rng, grid = np.random.default_rng(0), Grid.build((22, 50, 46), (2, 1, 1))
     x, y, z = coordinates(grid)
@@ -27,7 +31,7 @@ def dataset(tmp_path):
         ):
             labels[(x - centre[0]) ** 2 + (y - centre[1]) ** 2 + (z - centre[2]) ** 2 < 49] = value
         hu = np.where(y < 4, -1000, np.array([40, 250, -110])[labels]) + rng.normal(0, 15, grid.shape)
-        write_image(Scan(hu.astype(np.int16), grid), tmp_path / "images" / f"c{case}_0000.nii.gz")
-        write_image(LabelMap(labels, grid), tmp_path / "labels" / f"c{case}.nii.gz")
-    (tmp_path / "tiny.toml").write_text(TINY)
-    return tmp_path
+        write_image(Scan(hu.astype(np.int16), grid), folder / "images" / f"c{case}_0000.nii.gz")
+        write_image(LabelMap(labels, grid), folder / "labels" / f"c{case}.nii.gz")
+    (folder / "tiny.toml").write_text(TINY)
+    return folder

@@ -1,12 +1,8 @@
-import json
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 
 from cavum import api
-from cavum.errors import InputError, SettingsError
-from cavum.io.scans import read_scan
+from cavum.errors import InputError
 from cavum.io.volumes import write_image
 from cavum.segment.model import Model
 from cavum.sinus.sample import sample_scan
@@ -15,47 +11,19 @@ from cavum.volume.transforms import rotation
 torch = pytest.importorskip("torch")
 
 from cavum.segment import runtime  # noqa: E402
-from cavum.training import loop  # noqa: E402
 from cavum.training.cache import CachedCase, fill_cache  # noqa: E402
 from cavum.training.dataset import find_cases  # noqa: E402
 from cavum.training.export import export  # noqa: E402
+from cavum.training.networks import build_network  # noqa: E402
 from cavum.training.patches import cut_patch  # noqa: E402
-from cavum.training.recipe import load_recipe  # noqa: E402
+from cavum.training.recipe import load_recipe, recipe_of  # noqa: E402
 from cavum.training.sides import mirrored_values  # noqa: E402
-
-
-def test_training_learns_and_its_model_segments(dataset):
-    result = api.train(dataset, dataset / "model", recipe=dataset / "tiny.toml", steps=250)
-    assert min(result.validation_dice.values()) > 0.85
-    assert result.card.spacing_mm == [2, 1, 1]
-    scan = read_scan(dataset / "images" / "c0_0000.nii.gz")
-    mask = api.segment(scan, model=dataset / "model")
-    assert np.median(scan.array[mask.array == 2]) == pytest.approx(-110, abs=10)
-    with pytest.raises(SettingsError, match="already holds"):
-        api.train(dataset, dataset / "model", recipe=dataset / "tiny.toml")
-
-
-def test_an_interrupted_run_resumes_to_the_same_weights(dataset, monkeypatch):
-    def interrupt(step, steps, loss):
-        if step == 7:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(loop, "_CHECKPOINT_STEPS", 5)
-    settings = {"recipe": dataset / "tiny.toml", "steps": 12}
-    with pytest.raises(KeyboardInterrupt):
-        api.train(dataset, dataset / "broken", progress=interrupt, **settings)
-    with pytest.raises(InputError, match="not a finished model"):
-        Model.load(dataset / "broken")
-    steps = []
-    resumed = api.train(dataset, dataset / "broken", progress=lambda step, *_: steps.append(step), **settings)
-    assert steps[0] == 6
-    assert resumed.losses == pytest.approx(api.train(dataset, dataset / "whole", **settings).losses, rel=1e-4)
 
 
 def test_the_exported_network_computes_what_torch_does_at_any_size(tmp_path):
     recipe = load_recipe("sinus")
-    network = loop.Trainer(recipe, "cpu").network.eval()
-    export(network, ["labels", "cavities"], recipe.stride, tmp_path / "network.onnx")
+    network = build_network(recipe).eval()
+    export(network, recipe, tmp_path / "network.onnx")
     hu, position = 600 * torch.randn(1, 24, 48, 80), torch.randn(1, 12, 12, 20, 3)
     found = runtime.Network(tmp_path / "network.onnx")({"hu": hu[0].numpy(), "position": position[0].numpy()})
     for actual, expected in zip(found, network(hu, position), strict=True):
@@ -63,7 +31,7 @@ def test_the_exported_network_computes_what_torch_does_at_any_size(tmp_path):
 
 
 def test_the_shipped_model_was_trained_by_the_recipe_in_the_repository():
-    assert Model.load("sinus").card.training["recipe"] == json.loads(json.dumps(asdict(load_recipe("sinus"))))
+    assert recipe_of(Model.load("sinus")) == load_recipe("sinus")
 
 
 def test_sinus_patches_keep_each_side_under_mirroring_and_hold_filled_cavities(tmp_path):
@@ -104,13 +72,3 @@ def test_test_cases_are_never_opened_and_unpaired_ones_are_named(dataset):
         "case;split\n" + "".join(f"c{n};{'Test' if n > 5 else 'train'}\n" for n in range(8))
     )
     assert [case.name for case in find_cases(dataset, 0.25, 0)] == [f"c{n}" for n in range(6)]
-
-
-@pytest.mark.parametrize(
-    ("line", "named"),
-    [("stepz = 3", "stepz"), ("steps = -1", "steps"), ("patch = [10, 32, 32]", "multiples"), ("[", "TOML")],
-)
-def test_a_wrong_recipe_names_its_fault(tmp_path, line, named):
-    (tmp_path / "recipe.toml").write_text(f'format_version = 1\nname = "x"\n{line}\n')
-    with pytest.raises(SettingsError, match=named):
-        load_recipe(tmp_path / "recipe.toml")

@@ -13,7 +13,7 @@ from cavum.segment.model import Model
 from cavum.segment.predict import predict
 from cavum.segment.tiles import run_in_tiles
 from cavum.training.networks.base import Network, flat
-from cavum.training.weights import trained_network
+from cavum.training.weights import as_tensors, trained_network
 from cavum.volume import LabelMap, Scan
 from cavum.volume.images import Image
 from cavum.volume.resample import resample_values
@@ -39,8 +39,7 @@ def explain(scan: Scan, model: Model, label: str | int | None = None) -> Explana
     labels, network = _values(model.card.outputs["labels"], label), trained_network(model).requires_grad_(False)
 
     def runner(inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
-        hu, position = (torch.from_numpy(inputs.get(name, np.empty(0)))[None] for name in ("hu", "position"))
-        heat = grad_cam(network, hu, position, labels, model.card.slice_axis)
+        heat = grad_cam(network, *as_tensors(inputs), labels, model.card.slice_axis)
         return [heat, np.ones(heat.shape, np.uint8)]
 
     prediction = predict(scan, model)
@@ -54,7 +53,10 @@ def explain(scan: Scan, model: Model, label: str | int | None = None) -> Explana
 def grad_cam(
     network: Network, hu: Tensor, position: Tensor, labels: Sequence[int], slice_axis: int | None
 ) -> np.ndarray:
-    """For one sample: the positive part of the feature maps, each weighted by the evidence's gradient summed over it."""
+    """For one sample: the positive part of the feature maps, each weighted by its summed gradient.
+
+    Where labels rest on several decisions, a place is as warm as it is for the least supported one.
+    """
     maps: list[Tensor] = []
 
     def record(layer: nn.Module, inputs: object, output: Tensor) -> Tensor:
@@ -65,13 +67,15 @@ def grad_cam(
     evidence = network.evidence(hu, position, labels)
     for hook in hooks:
         hook.remove()
-    shape = flat(hu, slice_axis).shape[1:]
-    heat = torch.zeros(shape)
-    for features, gradient in zip(maps, torch.autograd.grad(evidence, maps, materialize_grads=True), strict=True):
-        weights = gradient.sum(dim=tuple(range(2, gradient.ndim)), keepdim=True)
-        weighted = (weights * features.detach()).sum(dim=1, keepdim=True).relu()
-        heat += functional.interpolate(weighted, shape, mode="trilinear" if slice_axis is None else "bilinear")[0, 0]
-    return heat.reshape(hu.shape[1:]).numpy()
+    shape, mode = flat(hu, slice_axis).shape[1:], "trilinear" if slice_axis is None else "bilinear"
+    heat = torch.zeros(len(evidence), *shape)
+    for decision, score in zip(heat, evidence, strict=True):
+        gradients = torch.autograd.grad(score, maps, retain_graph=True, materialize_grads=True)
+        for features, gradient in zip(maps, gradients, strict=True):
+            weights = gradient.sum(dim=tuple(range(2, gradient.ndim)), keepdim=True)
+            weighted = (weights * features.detach()).sum(dim=1, keepdim=True).relu()
+            decision += functional.interpolate(weighted, shape, mode=mode)[0, 0]
+    return heat.amin(dim=0).reshape(hu.shape[1:]).numpy()
 
 
 def _values(names: Sequence[str], label: str | int | None) -> tuple[int, ...]:

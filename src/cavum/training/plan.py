@@ -84,7 +84,7 @@ def coarse_recipe(recipe: Recipe) -> Recipe:
     coarse_mm = float(recipe.coarse_mm)
     start = Model.load(recipe.start_from) if recipe.start_from else None
     z, y, x = (max(coarse_mm, side) for side in recipe.spacing_mm)
-    return Recipe(
+    coarse = Recipe(
         format_version=1,
         name=f"{recipe.name} (coarse)",
         merge_labels=True,
@@ -96,8 +96,10 @@ def coarse_recipe(recipe: Recipe) -> Recipe:
         seed=recipe.seed,
         augmentation=replace(recipe.augmentation, scanner_share=0),
         corrections=recipe.corrections,
-        **({"channels": recipe.channels} if recipe.network == "compact" else {}),
     )
+    if recipe.network == "compact" and recipe.optimiser == "muon":
+        return replace(coarse, channels=recipe.channels, patch=recipe.patch, learning_rate=recipe.learning_rate)
+    return coarse
 
 
 def _as_its_start(recipe: Recipe) -> Recipe:

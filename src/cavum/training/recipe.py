@@ -169,7 +169,7 @@ def recipe_names() -> list[str]:
     return sorted(file.stem for file in _BUILT_IN.glob("*.toml"))
 
 
-def load_recipe(name: str | Path, **changes: object) -> Recipe:
+def load_recipe(name: str | Path, /, **changes: object) -> Recipe:
     """A built-in recipe by name, with any additions (`sinus-unet-3d+flip`), or a TOML file.
 
     Changes that are not None replace its settings. A nested setting has a dotted key, such as `augmentation.mirror`.
@@ -182,7 +182,7 @@ def recipe_of(model: Model) -> Recipe:
     return _changed(model.card.training.get("recipe", {}), {}, f"The recipe in {model.folder}")
 
 
-def fine_tuning_recipe(source: str | Path, **changes: object) -> Recipe:
+def fine_tuning_recipe(source: str | Path, /, **changes: object) -> Recipe:
     """A model's own recipe, starting from its weights at a lower rate. Corrections were for its data, and go."""
     recipe = recipe_of(Model.load(source))
     settings = TypeAdapter(Recipe).dump_python(recipe) | {

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from cavum.errors import InputError, SettingsError
 from cavum.io.output import writing
 from cavum.segment.model import WEIGHTS, Model
+from cavum.segment.tiles import Runner
 from cavum.training.networks import build_network
 from cavum.training.networks.base import Network
 from cavum.training.recipe import recipe_of
@@ -21,7 +23,8 @@ _MOST_NEW_SHARE = 0.1
 
 def write_weights(path: Path, tensors: Mapping[str, Tensor]) -> None:
     with writing(path) as partial:
-        save_file({name: value.contiguous() for name, value in tensors.items()}, partial)
+        # safetensors' own writer makes a file that only its owner can read.
+        partial.write_bytes(save({name: value.contiguous() for name, value in tensors.items()}))
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
@@ -39,6 +42,16 @@ def trained_network(model: Model) -> Network:
     except RuntimeError as error:
         raise InputError(f"The weights in {model.folder} are not those of the network on its card.") from error
     return network.eval()
+
+
+def as_tensors(inputs: dict[str, np.ndarray]) -> tuple[Tensor, Tensor]:
+    """`hu` and `position` of one sample, from what the exported network would be given."""
+    return torch.from_numpy(inputs["hu"])[None], torch.from_numpy(inputs.get("position", np.empty(0)))[None]
+
+
+def torch_runner(network: Network) -> Runner:
+    """Stands in for the exported network, to check it."""
+    return torch.no_grad()(lambda inputs: [part[0].numpy() for part in network(*as_tensors(inputs))])
 
 
 @torch.no_grad()

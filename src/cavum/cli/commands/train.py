@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from cavum import api
+from cavum.cli.datasets import Dataset, Device, Minutes, Steps, say, shown_warnings
 from cavum.cli.settings import SetOption, parse_settings
 
 _SECONDS_BETWEEN_LINES = 15
@@ -17,18 +18,16 @@ _RECIPES = (
 
 
 def train(
-    dataset: Annotated[Path, typer.Argument(help="A folder or manifest of labelled scans.")],
+    dataset: Dataset,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
     recipe: Annotated[str | None, typer.Option(help=_RECIPES)] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model: sinus, or a folder.")
     ] = None,
     settings: SetOption = None,
-    steps: Annotated[int | None, typer.Option(help="Replaces the recipe's number of steps or epochs.")] = None,
-    minutes: Annotated[float | None, typer.Option(help="Shortens the run to fit into this time.")] = None,
-    device: Annotated[
-        str | None, typer.Option(help="cpu, cuda, cuda:N or mps. Default: a GPU if there is one.")
-    ] = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    device: Device = None,
 ) -> None:
     """Train a segmentation model on labelled CT scans. Run it again to continue after an interruption."""
     shown: list[tuple[int, float]] = []
@@ -41,23 +40,24 @@ def train(
             since_step, since = shown[-10:][0]
             left = math.ceil((now - since) / (step - since_step) * (total - step) / 60)
             duration = f"{left // 60} h {left % 60} min" if left >= 60 else f"{left} min"
-            typer.echo(f"Step {step} of {total}: loss {loss:.3f}, about {duration} left", err=True)
+            say(f"Step {step} of {total}: loss {loss:.3f}, about {duration} left")
             shown.append((step, now))
 
     speaks = os.environ.get("RANK", "0") == "0"
     if speaks:
-        typer.echo("Preparing the data set.", err=True)
-    result = api.train(
-        dataset,
-        output,
-        recipe=recipe,
-        start_from=start_from,
-        settings=parse_settings(settings),
-        steps=steps,
-        minutes=minutes,
-        device=device,
-        progress=progress,
-    )
+        say("Preparing the data set.")
+    with shown_warnings():
+        result = api.train(
+            dataset,
+            output,
+            recipe=recipe,
+            start_from=start_from,
+            settings=parse_settings(settings),
+            steps=steps,
+            minutes=minutes,
+            device=device,
+            progress=progress,
+        )
     if speaks:
         for label, dice in result.validation_dice.items():
             typer.echo(f"Validation Dice, {label}: {'not in any case' if dice is None else f'{dice:.3f}'}")

@@ -21,8 +21,8 @@ class Network(nn.Module, ABC):
         """`targets` has, for each output, one per sample."""
 
     @abstractmethod
-    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> Tensor:
-        """One number that grows with the network's belief in these labels. Grad-CAM explains it."""
+    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> list[Tensor]:
+        """What Grad-CAM explains: for each decision that these labels rest on, a number that grows with it."""
 
     @abstractmethod
     def explained_layers(self) -> list[nn.Module]:

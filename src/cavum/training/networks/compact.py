@@ -51,6 +51,7 @@ class CompactUNet(Network):
         self.up = nn.ModuleList(nn.ConvTranspose3d(coarse, fine, 2, 2, bias=False) for fine, coarse in steps)
         self.decode = nn.ModuleList(_convolution(fine, fine) for fine, _ in steps)
         self.last = _convolution(top + folded, top, (1, 3, 3))
+        self.features = nn.Identity()  # Names what the head sees, for Grad-CAM.
         self.head = nn.Linear(top + folded, sum(4 + count for count in labels))
 
     def forward(self, hu: Tensor, position: Tensor) -> list[Tensor]:
@@ -73,7 +74,7 @@ class CompactUNet(Network):
             x = skip + up(x)
             x = x + decode(x)
         x = self.last(torch.cat([x, source], dim=1))
-        logits = self.head(_channels_last(torch.cat([x, source], dim=1)))
+        logits = self.head(_channels_last(self.features(torch.cat([x, source], dim=1))))
         parts = logits.split([size for count in self.labels for size in (4, count)], dim=-1)
         return [part if index % 2 else _unfold(part) for index, part in enumerate(parts)]
 
@@ -81,10 +82,16 @@ class CompactUNet(Network):
         logits = [part.float() for part in self(hu, position)]
         return torch.stack([output_loss(*each) for each in zip(logits[::2], logits[1::2], targets, strict=False)]).sum()
 
-    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> Tensor:
+    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> list[Tensor]:
+        """That voxels are inside any label, and that it is one of these and not another."""
         inside, naming, *_ = self(hu, position)
-        share = naming.softmax(dim=-1)[..., [label - 1 for label in labels]].sum(dim=-1, keepdim=True)
-        return weighted_logits(fold(inside) + share.clamp(min=1e-12).log())
+        wanted = torch.isin(torch.arange(naming.shape[-1]) + 1, torch.tensor(labels))
+        if wanted.all():
+            return [weighted_logits(inside)]
+        inside = fold(inside)
+        odds = naming[..., wanted].logsumexp(-1, keepdim=True) - naming[..., ~wanted].logsumexp(-1, keepdim=True)
+        chance = (inside.sigmoid() * odds.sigmoid()).detach()
+        return [(inside * chance).sum(), (odds * chance).sum()]
 
     def explained_layers(self) -> list[nn.Module]:
-        return [self.decode[0]]
+        return [self.features]

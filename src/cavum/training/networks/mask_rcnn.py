@@ -94,10 +94,10 @@ class MaskRCNN(Network):
         ]
         return torch.stack(self._detect(hu, objects)[1]).sum()
 
-    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> Tensor:
+    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> list[Tensor]:
         found = self._detect(hu)[0][0]
         wanted = torch.isin(found["labels"], torch.tensor(labels, device=hu.device))
-        return found["scores"][wanted].logit(1e-7).sum()
+        return [found["scores"][wanted].logit(1e-7).sum()]
 
     def explained_layers(self) -> list[nn.Module]:
         return list(self.backbone.fpn.layer_blocks)

@@ -26,7 +26,7 @@ class UNet(Network):
         channels = recipe.channels
         if recipe.network == "unet":
             self.body = nets.BasicUNet(*sizes, (*channels, channels[0]), "relu", "batch", dropout=recipe.dropout)
-            self.explained = "upcat_2"
+            self.explained = "upcat_1"
         elif recipe.network == "residual-unet":
             # The sinus paper's last two blocks keep their size, which gives its 1.6 and 4.7 million parameters.
             strides = [2] * (len(channels) - 2) + [1]
@@ -34,7 +34,7 @@ class UNet(Network):
             self.explained = "model.1"
         else:
             self.body = _DenseUNet(*sizes[1:], channels, recipe.dropout)
-            self.explained = "decoder.blocks.3"
+            self.explained = "decoder.blocks.4"
 
     def _logits(self, hu: Tensor) -> Tensor:
         return self.body(windowed(flat(hu, self.recipe.slice_axis), self.recipe.windows_hu)) + _PRIOR_LOGIT
@@ -46,8 +46,8 @@ class UNet(Network):
     def loss(self, hu: Tensor, position: Tensor, targets: Sequence[Sequence[Target]]) -> Tensor:
         return sigmoid_loss(self._logits(hu), targets[0], self.recipe.cross_entropy)
 
-    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> Tensor:
-        return weighted_logits(self._logits(hu)[:, [label - 1 for label in labels]])
+    def evidence(self, hu: Tensor, position: Tensor, labels: Sequence[int]) -> list[Tensor]:
+        return [weighted_logits(self._logits(hu)[:, [label - 1 for label in labels]])]
 
     def explained_layers(self) -> list[nn.Module]:
         return [self.body.get_submodule(self.explained)]
