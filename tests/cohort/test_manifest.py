@@ -9,6 +9,7 @@ from cavum.api._batch_appendix import _points
 from cavum.cohort.folder_names import folder_names
 from cavum.errors import CavumError
 from cavum.io.cases import cases_in
+from cavum.radiomics.batch import read_batch
 
 
 def touch(folder, *names):
@@ -44,6 +45,20 @@ def test_a_folder_s_scans_and_masks_are_paired(tmp_path, scans, masks):
     assert all((tmp_path / file).is_relative_to(scan) for file, scan in zip(scans, found.scans.values(), strict=True))
     assert found.masks == {"P2": tmp_path / masks[0], "P10": tmp_path / masks[1]}
     assert found.passed_over == [tmp_path / "notes.txt"]
+
+
+def test_a_manifest_from_r_pandas_or_windows_reads_as_a_clean_one(tmp_path):
+    def read(text):
+        (tmp_path / "cases.csv").write_text(text, encoding="utf-8")
+        cases = read_batch(tmp_path / "cases.csv", needs_mask=False)
+        return [(case.name, case.image, case.mask, case.label, case.series, case.cell("points")) for case in cases]
+
+    clean = read("case,Image,Mask,Label,Series,Points\n007,a/b,,,12,\n8,c,m,2,,1 2 3")
+    assert clean == [
+        ("007", tmp_path / "a/b", None, None, "12", ""),
+        ("8", tmp_path / "c", tmp_path / "m", 2, None, "1 2 3"),
+    ]
+    assert read('\ufeffID;scan;MASK;label;series;points\n007;"""a\\b""";NA;NA;12.0;NA\n\n8;c;m;2,0;NA;1 2 3') == clean
 
 
 @pytest.mark.parametrize("text", ["(-1.5, 2, 3), (4, 5, 6)", "-1.5 2 3; 4 5 6", "[[\u22121.5,2,3],[4,5,6e0]]"])

@@ -1,6 +1,6 @@
 """From a manifest or a folder to a batch's tasks. Each job's module gives a `Plan` for that.
 
-Those modules import their engines only when a case is run, because the process that hands out the cases needs none.
+Those modules import what they can only when a case is run, so that the process that hands out cases starts quickly.
 """
 
 import os

@@ -57,7 +57,7 @@ class Folder:
 
     def remove_views(self) -> None:
         """They would look finished, and be out of date, if this run were killed."""
-        for path in (self.root / TABLE, self.root / INDEX, *self.root.glob("index-[0-9]*.html")):
+        for path in (self.root / TABLE, self.root / INDEX, *_further_pages(self.root)):
             remove(path)
 
     def _retire(self, name: str) -> None:
@@ -110,9 +110,13 @@ def refuse_overlap(root: Path, inputs: Iterable[Path]) -> None:
             raise SettingsError(f"{given} is an input and would be overwritten. Choose another output folder.")
 
 
+def _further_pages(root: Path) -> list[Path]:
+    return [path for path in root.glob("index-*.html") if path.stem.removeprefix("index-").isdecimal()]
+
+
 def _check_is_ours(root: Path, job: str) -> None:
     if not (root / STATE).exists():
-        if taken := [name for name in _OWN if (root / name).exists()]:
+        if taken := [path.name for path in (*(root / name for name in _OWN), *_further_pages(root)) if path.exists()]:
             raise SettingsError(f"{root} holds {taken[0]}, which a batch would replace. Choose another folder.")
         return
     try:

@@ -21,6 +21,9 @@ from cavum.cohort.folder import Folder
 from cavum.cohort.task import Attempt
 from cavum.io.threads import thread_limits
 
+_KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+"""Otherwise glibc returns each case's arrays to the system, and getting them back is an eighth of a small case."""
+
 _START_S = 600
 _TRIES = 2
 """A process may be killed for another's sake, as when memory runs out. A case that ends two is the cause itself."""
@@ -44,7 +47,7 @@ class _Ended(Exception):
 class _Process:
     def __init__(self, run: Run) -> None:
         self.timed_out = self.ready = False
-        environment = os.environ | thread_limits(run.threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        environment = os.environ | _KEEP_FREED | thread_limits(run.threads) | {"PYTHONPATH": os.pathsep.join(sys.path)}
         # Libraries print paths and header values, which may hold a patient's name.
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", "cavum.cohort.child"],

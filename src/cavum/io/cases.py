@@ -59,7 +59,9 @@ def cases_in(folder: Path, skipped: Path) -> FolderCases:
     for path in _entries(of_scans, skipped) if of_scans else top:
         if path == of_masks:
             continue
-        if path.is_dir():
+        if path.is_dir() and skipped.resolve().is_relative_to(path.resolve()):
+            found.passed_over.append(path)
+        elif path.is_dir():
             volumes = [inner for inner in _entries(path, skipped) if _VOLUME.fullmatch(inner.name)]
             for volume in volumes:
                 _add(found.masks if _MASK.fullmatch(volume.name) else found.scans, path.name, volume)
@@ -79,7 +81,7 @@ def _entries(folder: Path, skipped: Path) -> list[Path]:
         shown = [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}. Check its permissions.") from error
-    wanted = (path for path in shown if not (path.is_dir() and skipped.resolve().is_relative_to(path.resolve())))
+    wanted = (path for path in shown if not (path.is_dir() and path.resolve() == skipped.resolve()))
     return sorted(wanted, key=lambda path: natural_order(File(path)))
 
 

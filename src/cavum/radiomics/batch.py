@@ -39,7 +39,7 @@ class Case:
 
     def cell(self, column: str) -> str:
         """In any capitals. Empty if the table has no such column."""
-        return next((text for name, text in self.columns.items() if _key(name) == column), "")
+        return next((_unless_na(text) for name, text in self.columns.items() if _key(name) == column), "")
 
 
 def is_table(path: str | os.PathLike[str]) -> bool:
@@ -62,15 +62,18 @@ def read_batch(path: str | os.PathLike[str], *, needs_mask: bool = True) -> list
     consumed = {spelled.get(key) for key in ("case", "label", "label_channel")}
     cases = []
     for line, name, image, mask, row in zip(table.lines, names, images, masks, table.records(), strict=True):
+        mask = _unless_na(mask)
         if not (image and name and (mask or not needs_mask)):
             missing = image_column if not image else id_column if not name else "Mask"
             raise InputError(f"{path}, line {line}: '{missing}' is empty. Fill it in, or delete the line.")
-        label, channel = (parse_label(row.get(spelled.get(key, ""), "")) for key in ("label", "label_channel"))
+        label, channel, series = (
+            parse_label(_unless_na(row.get(spelled.get(key, ""), ""))) for key in ("label", "label_channel", "series")
+        )
         if isinstance(channel, str):
             raise InputError(f"{path}, line {line}: Label_channel is '{channel}'. Give a whole number from 0.")
         others = {column: text for column, text in row.items() if column not in consumed}
         files = _located(image, folder), _located(mask, folder) if mask else None
-        cases.append(Case(name, *files, label, channel, others, row.get(spelled.get("series", "")) or None, line))
+        cases.append(Case(name, *files, label, channel, others, None if series is None else str(series), line))
     return cases
 
 
@@ -86,6 +89,11 @@ def parse_label(text: str) -> int | str | None:
 def case_name(image: str | os.PathLike[str]) -> str:
     path = Path(os.path.abspath(image))  # noqa: PTH100  A link keeps its own name.
     return re.sub(r"\.(nii\.gz|nii|nrrd|nhdr|mha|mhd|dcm|zip)$", "", path.name, flags=re.IGNORECASE)
+
+
+def _unless_na(text: str) -> str:
+    """R writes an empty cell so."""
+    return "" if text == "NA" else text
 
 
 def _key(column: str) -> str:
