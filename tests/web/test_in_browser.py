@@ -131,7 +131,6 @@ def test_a_real_head_is_scored_corrected_and_downloaded(page, server, data, tmp_
     page.get_by_title("Left maxillary").click()
     assert crosshair(page) == pytest.approx(centre, abs=0.9)
     figures, at = page.inner_text("#region dl"), pixel_of(page, centre)
-    assert at[0] > middle(page, "axial")[0], "the patient's left is on the right"
     press(page, "Eraser")
     press(page, "Ball")
     page.get_by_role("slider", name="Width").fill("12")

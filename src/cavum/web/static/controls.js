@@ -1,6 +1,7 @@
 // Small controls that several pages use.
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { withControls } from "./wording.js";
 
 export const button = (text, onclick, { symbol, ...attributes } = {}) =>
   h("button", { type: "button", class: "button", onclick, ...attributes }, symbol && icon(symbol), text);
@@ -29,7 +30,7 @@ export const badge = (text, kind = "") => h("span", { class: `badge ${kind}` }, 
 export const figure = (value, unit, caption, attributes = {}) =>
   h("div", { class: "figure", ...attributes }, h("b", {}, value, unit && h("small", {}, unit)), h("span", {}, caption));
 
-export const warningList = (texts) => texts.length > 0 && h("ul", { class: "warnings" }, texts.map((text) => h("li", {}, text)));
+export const warningList = (texts) => texts.length > 0 && h("ul", { class: "warnings" }, texts.map((text) => h("li", {}, withControls(text))));
 
 export const facts = (rows) =>
   h("dl", { class: "facts" }, rows.filter(Boolean).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));

@@ -1,6 +1,7 @@
 // Messages over the page: errors, work in progress, and questions.
 import { button, iconButton, spinner } from "./controls.js";
 import { fill, h } from "./dom.js";
+import { withControls } from "./wording.js";
 
 const notices = document.getElementById("notices");
 
@@ -8,7 +9,7 @@ export const dismiss = () => notices.querySelector(".error")?.remove();
 
 export function complain(message) {
   dismiss();
-  notices.append(h("div", { class: "notice error", role: "alert" }, h("p", {}, message), iconButton("close", "Dismiss", dismiss)));
+  notices.append(h("div", { class: "notice error", role: "alert" }, h("p", {}, withControls(message)), iconButton("close", "Dismiss", dismiss)));
 }
 
 export async function whileDoing(text, work) {

@@ -9,3 +9,11 @@ export const size = (bytes) => (bytes >= 2 ** 30 ? `${+(bytes / 2 ** 30).toFixed
 export const date = (iso) => iso && new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const regionTitle = (name) => capital(words(name.replace(/^(.*)_(right|left)$/, "$2_$1")));
 export const JOB_TITLES = { sinus: "Sinuses", appendix: "Appendix" };
+
+// Messages are shared with the command line, and name its options. These are the controls that stand for them here.
+const CONTROLS = {
+  include: "Use, even if held out", exclude: "Leave out", categorical: "Categories", ct: "CT sign", radiomics: "Radiomics feature",
+  event: "The event to predict", split: "Training and test cases", id: "Case id", patient: "Patient id", label: "Mask label",
+  point: "Points", unenhanced: "The CT is unenhanced",
+};
+export const withControls = (message) => message.replace(/(?<= )--([a-z]+)\b/g, (option, name) => (Object.hasOwn(CONTROLS, name) ? `“${CONTROLS[name]}”` : option));

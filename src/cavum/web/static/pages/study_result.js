@@ -1,10 +1,10 @@
 // The headline of a study's result.json. The report has the rest.
 import { badge, facts, warningList } from "../controls.js";
 import { h } from "../dom.js";
-import { capital, count, number } from "../wording.js";
+import { capital, count, number, withControls } from "../wording.js";
 
 const FIGURES = { roc: "ROC curves", calibration: "Calibration", nomogram: "Nomogram", decision_curve: "Decision curves" };
-const MOST_NAMED = 12;
+const MOST_NAMED = 20;
 
 export function studyResult(path, result) {
   const { outcome, models, cohorts } = result;
@@ -24,11 +24,12 @@ export function studyResult(path, result) {
     h("section", { class: "card" }, h("table", { class: "list", id: "models" },
       h("thead", {}, h("tr", {}, ["Model", "Test AUC (95% CI)", "Cross-validated AUC", "Training AUC (optimistic)", "Predictors"].map((text) => h("th", {}, text)))),
       h("tbody", {}, Object.entries(models).map(row)))),
-    warningList(result.warnings),
-    h("div", { class: "plots" }, Object.entries(FIGURES).filter(([name]) => result.files.includes(`figures/${name}.png`)).map(([name, title]) =>
+    h("div", { class: "split halves" }, h("div", { class: "stack plots" }, Object.entries(FIGURES).filter(([name]) => result.files.includes(`figures/${name}.png`)).map(([name, title]) =>
       // The query makes a second run's figures load anew.
       h("figure", {}, h("figcaption", {}, title), h("img", { src: `api/${path}/files/figures/${name}.png?inline=true&at=${Date.now()}`, alt: title })))),
-    heldOut.length > 0 && h("details", {}, h("summary", {}, `${count(heldOut.length, "column")} held out`), facts(heldOut)),
-    result.notes.length > 0 && h("details", {}, h("summary", {}, "Notes"), result.notes.map((note) => h("p", {}, note))),
+    h("div", { class: "stack" },
+      result.warnings.length > 0 && [h("h2", {}, "Before you quote this"), warningList(result.warnings)],
+      heldOut.length > 0 && h("details", {}, h("summary", {}, `${count(heldOut.length, "column")} held out`), facts(heldOut)),
+      result.notes.length > 0 && h("details", {}, h("summary", {}, "Notes"), result.notes.map((note) => h("p", {}, withControls(note)))))),
   ];
 }

@@ -6,7 +6,7 @@ import { correctionsSection, maskChange } from "./corrections.js";
 import { pointsSection, pointsTool } from "./points.js";
 import { riskSection } from "./risk.js";
 
-const CENTRELINE = "#38d6ff", CLOSE_UP_MM = 120;
+const CENTRELINE = "#38d6ff", CLOSE_UP_MM = 120, ABDOMEN_MM = 300;
 
 export function appendixJob(editor, viewer, tools) {
   const head = h("div"), outline = h("div"), signs = h("div"), tabs = h("section", { class: "tabs" }), risk = riskSection(editor);
@@ -27,7 +27,8 @@ export function appendixJob(editor, viewer, tools) {
       const done = editor.edits.points_mm.length;
       return h("section", {}, h("h2", {}, "Trace the appendix"), h("ol", { class: "steps" },
         ["Click its base, in any plane.", "Click its tip.", "Check the outline, and correct it with more points or the brush."]
-          .map((text, n) => h("li", { class: n < done ? "done" : n === done ? "now" : "" }, text))));
+          .map((text, n) => h("li", { class: n < done ? "done" : n === done ? "now" : "" }, text))),
+      h("p", { class: "muted" }, "To find it, scroll through the slices, Ctrl+scroll to zoom and right-drag to pan. The button in a view's corner enlarges it."));
     }
     if (result.status === "not_found") return h("section", {}, h("h1", { id: "width" }, "Not found"), warningList(result.warnings));
     const width = figure(number(result.width_mm), `± ${number(result.width_uncertainty_mm)} mm`, ["Width ", result.status === "cut_off" && badge("Cut off", "caution")], { id: "width" });
@@ -67,7 +68,7 @@ export function appendixJob(editor, viewer, tools) {
   return {
     panel: [head, tabs, ...Object.values(pages)],
     render,
-    fieldMm: wasFound ? CLOSE_UP_MM : null,
+    fieldMm: wasFound ? CLOSE_UP_MM : ABDOMEN_MM,
     files: [["files/appendix.nii.gz", "Mask", "NIfTI, on the scan's grid"]],
   };
 }

@@ -2,7 +2,7 @@
 import { button, checkbox, facts, field, figure, pickFiles, select, warningList } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { get, request } from "../server.js";
-import { number } from "../wording.js";
+import { number, words } from "../wording.js";
 
 const percent = (share) => (share < 0.01 ? "under 1" : share > 0.99 ? "over 99" : number(100 * share, 0));
 
@@ -24,14 +24,18 @@ export function riskSection(editor) {
       typed[name] = value;
       renderAnswer();
     };
-    return field(name, levels
+    return field(words(name), levels
       ? select([["", "Unknown"], ...levels.map((level) => [level, level])], typed[name], enter)
       : h("input", { inputmode: "decimal", autocomplete: "off", value: typed[name] ?? "", placeholder: `${+low.toPrecision(3)} to ${+high.toPrecision(3)}`, oninput: ({ target }) => enter(target.value) }));
   }
 
   function buildForm(model) {
     typed = { ...editor.edits.values };
-    const submit = (event) => (event.preventDefault(), editor.change({ values: { ...typed } }));
+    const submit = async (event) => {
+      event.preventDefault();
+      await editor.change({ values: { ...typed } });
+      answer.scrollIntoView({ block: "nearest" });
+    };
     fill(form, model
       ? h("form", { class: "stack", onsubmit: submit }, h("div", { class: "pair" }, model.inputs.map(input)),
         h("button", { class: "button primary" }, "Calculate the risk"))

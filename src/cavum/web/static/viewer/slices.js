@@ -19,6 +19,9 @@ export class Slices {
     // NiiVue would fit the whole block into each tile. These two make a tile show just what its pane says.
     view.calculateWidthHeight = (_type, _scale, width, height) => [width, height];
     view.screenFieldOfViewExtendedVox = (plane) => this.#fieldOfView(this.viewer.panes[plane]);
+    // It would also compute the scan's gradients, which only its volume rendering reads, at thrice the time and memory.
+    const allocate = view.rgbaTex.bind(view), gradientUnits = [view.gl.TEXTURE6, view.gl.TEXTURE8];
+    view.rgbaTex = (texture, unit, dims, clear) => allocate(texture, unit, gradientUnits.includes(unit) ? [3, 1, 1, dims[3]] : dims, clear);
     const table = [[0, 0, 0], ...colours.map(rgbOf)], channel = (n) => table.map((rgb) => rgb[n]);
     view.setDrawColormap({ R: channel(0), G: channel(1), B: channel(2), A: table.map((_, n) => (n ? 255 : 0)), I: table.map((_, n) => n) });
   }

@@ -30,7 +30,7 @@ export class Surfaces {
   }
 
   show(surfaces) {
-    const view = this.#view, meshShaderIndex = view.meshShaderNameToNumber("Phong");
+    const view = this.#view, meshShaderIndex = view.meshShaderNameToNumber("Diffuse");
     view.meshes.splice(0).forEach((mesh) => mesh.unloadMesh(view.gl));
     // What is translucent must be drawn after what is solid.
     for (const { vertices, faces, colour, opacity } of surfaces.toSorted((a, b) => b.opacity - a.opacity)) {

@@ -85,16 +85,18 @@ export class Viewer extends EventTarget {
   }
 
   async closeUp(point, fieldMm) {
+    if (!this.space) return;
     if (this.isPartial) await this.load(point);
     this.moveCrosshair(point);
     this.fit(Math.min(fieldMm, this.#shortSidePx / this.pxPerMm));
   }
 
-  // So many millimetres around the crosshair, or else the whole block.
-  fit(fieldMm) {
+  // The whole block or, if that is larger, so many millimetres around the crosshair.
+  fit(fieldMm = Infinity) {
     if (!this.space) return;
-    this.centre = [...(fieldMm ? this.cursor : this.space.middle)];
-    this.pxPerMm = this.#shortSidePx / (fieldMm ?? Math.max(...this.space.extent.slice(1)));
+    const wholeMm = Math.max(...this.space.extent.slice(1));
+    this.centre = [...(fieldMm < wholeMm ? this.cursor : this.space.middle)];
+    this.pxPerMm = this.#shortSidePx / Math.min(fieldMm, wholeMm);
     this.draw();
   }
 
