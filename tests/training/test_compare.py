@@ -41,7 +41,7 @@ def compared(tmp_path_factory):
         (folder / part / "c8.nii").write_text("a test case is never opened")
     listed = "".join(f"{case},{patient},train\n" for case, patient in PATIENTS.items())
     (folder / "split.csv").write_text(f"case,patient,split\n{listed}c8,z,test\n")
-    (folder / "trained.toml").write_text(f'{RECIPE}name = "trained"\nsteps = 100')
+    (folder / "trained.toml").write_text(f'{RECIPE}name = "trained"\nsteps = 60')
     (folder / "untrained.toml").write_text(f'{RECIPE}name = "{UNTRAINED}"\nsteps = 1')
     given, train_cases, calls = [], run.train_cases, iter([True, True, False, True, True])
 
