@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cavum.api._demo import demo
     from cavum.api._evaluate import evaluate
     from cavum.api._explain import explain
+    from cavum.api._export import export
     from cavum.api._features import features
     from cavum.api._info import info
     from cavum.api._predict import predict
@@ -33,6 +34,7 @@ __all__ = [
     "demo",
     "evaluate",
     "explain",
+    "export",
     "features",
     "info",
     "predict",
