@@ -14,7 +14,7 @@ set -euo pipefail
 
 # Whoever can reach an open scheduler can run code as you. So all connections need a key that only you can read.
 private=$(mktemp -d "$PWD/.cavum-cluster-XXXXXX")
-trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$private"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$private"' EXIT
 openssl req -x509 -newkey rsa:2048 -nodes -days 30 -subj /CN=cavum \
     -keyout "$private/key.pem" -out "$private/cert.pem" 2>/dev/null
 export DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=True

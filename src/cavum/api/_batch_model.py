@@ -7,7 +7,7 @@ from typing import Self
 
 from cavum.cohort.fingerprint import content_digest
 from cavum.errors import InputError
-from cavum.segment.model import BUILT_IN, CARD, Model
+from cavum.segment.model import ATLAS, BUILT_IN, CARD, NETWORK, Model
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class SharedModel:
 
 def _files(source: str | Path) -> tuple[Path, ...]:
     folder = source if isinstance(source, Path) else BUILT_IN / source
-    return folder / CARD, *sorted(folder.glob("*.npz")), *sorted(folder.rglob("*.onnx"))
+    return tuple(path for name in (CARD, NETWORK, ATLAS) for path in sorted(folder.rglob(name)))
 
 
 @lru_cache(maxsize=1)

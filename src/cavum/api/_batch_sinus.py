@@ -26,15 +26,16 @@ def _run(request: Request, model: SharedModel, lines: list[Case], folder: Path) 
     from cavum.report.sinus.palette import OPACIFIED, air_colour
     from cavum.report.sinus.pictures import WINDOW_HU
     from cavum.report.slices import Overlay
-    from cavum.volume.images import Image
+    from cavum.volume import LabelMap
 
     found = api.sinus(
         lines[0].image, folder, model=model.load(), dicom=request.dicom, slicer=request.slicer,
         options=request.options_for(lines[0]),
     )  # fmt: skip
     overlays = [Overlay(mask, air_colour(name)) for name, mask in regions_of(found.cavities).items()]
-    opacified = Overlay(Image(found.opacified.array > 0, found.opacified.grid), OPACIFIED, "fill")
-    write_thumbnail(folder, found.scan, [*overlays, opacified], "coronal", WINDOW_HU)
+    opacified = LabelMap(found.opacified.array > 0, found.opacified.grid, {1: "opacified"})
+    overlays += [Overlay(mask, OPACIFIED, "fill") for mask in regions_of(opacified).values()]
+    write_thumbnail(folder, found.scan, overlays, "coronal", WINDOW_HU)
     findings, total = found.findings, found.findings.lund_mackay_total
     # As text, because a score that is high for the cohort is a finding and not a doubt.
     figures = {"Lund-Mackay": str(total.min) if total.min == total.max else f"{total.min} to {total.max}"}
