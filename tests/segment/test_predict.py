@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from cavum.metrics.overlap import dice
 from cavum.segment import tiles
 from cavum.segment.model import BUILT_IN, Model
 from cavum.sinus.sample import sample_scan
+from cavum.volume import Grid, Scan
 
 
 def test_tiles_cover_every_voxel_once_within_the_budget():
@@ -46,3 +48,16 @@ def test_an_unfinished_or_newer_model_is_named(tmp_path):
     (tmp_path / "card.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="newer Cavum"):
         Model.load(tmp_path)
+
+
+def test_a_slice_network_gets_one_slice_at_a_time_and_only_wanted_tiles_are_run():
+    card = replace(Model.load("sinus").card, architecture="unet", stride=[16, 1, 16], slice_axis=1)
+    scan, shapes = Scan(np.full((20, 9, 40), 7, np.int16), Grid.build((20, 9, 40))), []
+
+    def runner(inputs):
+        shapes.append(inputs["hu"].shape)
+        return [inputs["hu"], np.full(shapes[-1], 3)]
+
+    output = tiles.run_in_tiles(scan, card, None, runner, [(slice(0, 1), slice(2, 5), slice(0, 1))])["labels"]
+    assert shapes == [(32, 1, 48)] * 3
+    assert (output.on(scan.grid) == np.array([0, 0, 3, 3, 3, 0, 0, 0, 0])[:, None]).all()

@@ -139,6 +139,7 @@ def test_fine_tuning_starts_from_what_a_model_has_learned(dataset):
     assert recipe_of(Model.load(tuned.folder)).learning_rate < recipe_of(Model.load(first.folder)).learning_rate
     with pytest.raises(SettingsError, match="another network"):
         api.train(dataset, dataset / "other", recipe="auto", start_from=first.folder)
+    assert api.train(dataset, dataset / "other", start_from=first.folder, steps=1).losses
 
 
 def test_a_missing_device_or_a_senseless_budget_is_refused_before_anything_is_written(dataset):

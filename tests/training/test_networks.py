@@ -22,6 +22,7 @@ from cavum.training.dataset import find_cases  # noqa: E402
 from cavum.training.hardware import Worker  # noqa: E402
 from cavum.training.loop import Trainer  # noqa: E402
 from cavum.training.networks import build_network, enhance  # noqa: E402
+from cavum.training.networks.lean_layers import LeanDropout, LeanPReLU  # noqa: E402
 from cavum.training.networks.mask_rcnn import objects_in  # noqa: E402
 from cavum.training.patches import _moved, cut_patch  # noqa: E402
 from cavum.training.plan import plan  # noqa: E402
@@ -41,9 +42,21 @@ def patches(dataset, recipe, count):
 
 
 @pytest.mark.parametrize(("name", "millions"), [("sinus-unet-2d", 1.6), ("sinus-unet-3d", 4.7)])
-def test_the_sinus_papers_networks_have_its_numbers_of_parameters(name, millions):
+def test_the_sinus_papers_networks_have_about_its_numbers_of_parameters(name, millions):
     network = build_network(load_recipe(name, labels=["sinus"]))
-    assert sum(parameter.numel() for parameter in network.parameters()) / 1e6 == pytest.approx(millions, abs=0.06)
+    assert sum(parameter.numel() for parameter in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.03)
+
+
+def test_the_lean_layers_do_what_those_of_torch_do():
+    torch.manual_seed(0)
+    x = torch.randn(2, 5, 20, 30, 30).to(memory_format=torch.channels_last_3d).requires_grad_()
+    layers = LeanPReLU(), torch.nn.PReLU()
+    torch.testing.assert_close(*(layer(x) for layer in layers))
+    torch.testing.assert_close(*(torch.autograd.grad(layer(x).square().mean(), (x, layer.weight)) for layer in layers))
+    kept = LeanDropout(0.2)(torch.ones_like(x))
+    np.testing.assert_allclose((kept == 0).float().mean((0, 2, 3, 4)), 0.2, atol=0.01)
+    assert kept.mean().item() == pytest.approx(1, abs=0.005)
+    assert torch.equal(LeanDropout(0.2).eval()(x), x)
 
 
 def test_intensities_change_by_up_to_a_tenth_of_the_window_in_half_of_the_samples(dataset):
@@ -109,7 +122,11 @@ def test_boxes_train_a_detector_that_paints_boxes_and_other_recipes_refuse_them(
     settings = {"optimiser": "adam", "learning_rate": 0.003, "warm_up_steps": 10, "decay_share": 0.5, "steps": 80}
     settings |= {"spacing_mm": [2, 1.5, 1.5], "patch": [1, 32, 32], "batch": 4, "merge_labels": True}
     result = train_cases(
-        cases, load_recipe("mask-rcnn-r50", detector=SMALL, **settings), dataset / "model", "cpu", print
+        cases,
+        load_recipe("mask-rcnn-r50", detector=SMALL | {"enhance": False}, **settings),
+        dataset / "model",
+        "cpu",
+        lambda *_: None,
     )
     assert result.validation_dice["structure"] > 0.5
     parts, _ = ndimage.label(

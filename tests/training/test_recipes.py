@@ -32,7 +32,7 @@ SETTINGS = {
     "appendix-unet": HURRIED | {"channels": [8, 8, 16, 16, 16], "batch": 4},
     "appendix-resunet": HURRIED | {"channels": [8, 16, 16], "batch": 4},
     "appendix-densenet": HURRIED | {"batch": 4, "steps": 40, "spacing_mm": [4, 1, 1]},
-    "sinus-unet-2d": RESIZED | {"size": [24, 25, 24], "batch": 16},
+    "sinus-unet-2d": RESIZED | {"size": [24, 25, 24], "batch": 8, "foreground_share": 0.6, "dropout": 0.05},
     "sinus-unet-3d+flip+intensity+affine": RESIZED | {"size": [16, 24, 24], "batch": 2},
     "mask-rcnn-r50": DETECTOR,
     "mask-rcnn-r101": DETECTOR,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -38,13 +39,16 @@ class CachedCase:
         for name, array in arrays.items():
             np.save(self.folder / f"{name}.npy", np.ascontiguousarray(array))
 
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self["hu"].shape, self["affine"])
+
     @property
     def scan(self) -> Scan:
-        hu = self["hu"]
-        return Scan(hu, Grid(hu.shape, self["affine"]))
+        return Scan(self["hu"], self.grid)
 
     def layer(self, name: str) -> LabelMap:
-        return LabelMap(self[name], self.scan.grid)
+        return LabelMap(self[name], self.grid)
 
 
 def output_labels(recipe: Recipe) -> dict[str, tuple[str, ...]]:

@@ -18,7 +18,7 @@ from cavum.training.checkpoint import History, load_checkpoint, save_checkpoint
 from cavum.training.hardware import Worker
 from cavum.training.networks import build_network
 from cavum.training.networks.base import Network
-from cavum.training.networks.imagenet import load_imagenet
+from cavum.training.networks.imagenet import imagenet_file, load_imagenet
 from cavum.training.optimisers import build_optimisers, rate_share
 from cavum.training.recipe import Recipe
 from cavum.training.validation import patch_dice
@@ -63,8 +63,8 @@ class Trainer:
             self.history, self.best = load_checkpoint(checkpoint, self.network, self.optimisers)
         elif recipe.start_from:
             start_from(self.network, Model.load(recipe.start_from))
-        elif recipe.network == "mask-rcnn" and recipe.detector.pretrained:
-            load_imagenet(self.network.backbone.body, recipe.detector.pretrained)
+        elif file := imagenet_file(recipe):
+            load_imagenet(self.network.backbone.body, file)
         self.loss = worker.shared(_Loss(self.network))
 
     def fit(

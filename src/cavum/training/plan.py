@@ -54,7 +54,9 @@ def plan(recipe: Recipe, cases: Sequence[Case], processes: int = 1) -> Recipe:
     recipe = _for_boxes(_as_its_start(recipe), cases)
     if recipe.coarse_mm == "auto" and (recipe.locate or recipe.size):
         recipe = replace(recipe, coarse_mm=0)
-    given = recipe.labels and recipe.spacing_mm and recipe.patch and recipe.windows_hu
+    if recipe.size and not recipe.patch:
+        recipe = replace(recipe, patch=_as_patch(np.array(recipe.size), recipe))
+    given = recipe.labels and (recipe.spacing_mm or recipe.size) and recipe.patch and recipe.windows_hu
     if given and not recipe.epochs and recipe.coarse_mm != "auto":
         return recipe
     surveys = [_Survey.of(case, recipe) for case in cases if case.split == "train"]
@@ -123,16 +125,19 @@ def _for_boxes(recipe: Recipe, cases: Sequence[Case]) -> Recipe:
 
 
 def _patch(recipe: Recipe, spacing_mm: np.ndarray, size_mm: np.ndarray) -> tuple[int, int, int]:
-    """A whole slice or resized scan; else as near to a cube in millimetres as stride, size and budget allow."""
+    """A whole slice; or as near to a cube in millimetres as the stride, the scans' size and the budget allow."""
     stride = np.array(recipe.stride)
-    patch = np.array(recipe.size or np.maximum(np.ceil(size_mm / spacing_mm / stride - 1e-6).astype(int), 2) * stride)
-    if recipe.slice_axis is not None:
-        patch[recipe.slice_axis] = 1
-    elif not recipe.size:
-        while patch.prod() > _PATCH_VOXELS and (patch > 2 * stride).any():
-            axis = np.argmax(patch * spacing_mm * (patch > 2 * stride))
-            patch[axis] -= stride[axis]
-    return int(patch[0]), int(patch[1]), int(patch[2])
+    patch = np.maximum(np.ceil(size_mm / spacing_mm / stride - 1e-6).astype(int), 2) * stride
+    while recipe.slice_axis is None and patch.prod() > _PATCH_VOXELS and (patch > 2 * stride).any():
+        axis = np.argmax(patch * spacing_mm * (patch > 2 * stride))
+        patch[axis] -= stride[axis]
+    return _as_patch(patch, recipe)
+
+
+def _as_patch(shape: np.ndarray, recipe: Recipe) -> tuple[int, int, int]:
+    """For a two-dimensional network, one slice of the shape."""
+    z, y, x = (1 if axis == recipe.slice_axis else int(side) for axis, side in enumerate(shape))
+    return z, y, x
 
 
 def _coarse_mm(surveys: Sequence[_Survey], spacing_mm: np.ndarray, size_mm: np.ndarray) -> float:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import torch
+
 from cavum import __version__
 from cavum.errors import InputError, SettingsError
 from cavum.io.output import write_json, writing
@@ -66,7 +68,10 @@ def train_cases(
     if not any(case.split == "train" for case in cases):
         raise InputError("There is no case to train on.")
     with working_on(device) as worker:
-        return _run(cases, recipe, folder, worker, progress, minutes, clock)
+        try:
+            return _run(cases, recipe, folder, worker, progress, minutes, clock)
+        except torch.OutOfMemoryError as error:
+            raise SettingsError(f"{worker.device} has too little memory. Lower batch, patch or size.") from error
 
 
 def _refuse_finished(folder: Path) -> None:

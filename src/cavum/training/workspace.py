@@ -8,10 +8,11 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from cavum.errors import SettingsError
-from cavum.io.output import write_json
-from cavum.segment.model import ATLAS
+from cavum.io.output import remove, write_json
+from cavum.segment.model import ATLAS, COARSE
 from cavum.training.cache import CachedCase, fill_cache, fill_validation_cache
 from cavum.training.dataset import Case
+from cavum.training.networks.imagenet import imagenet_file
 from cavum.training.plan import plan
 from cavum.training.recipe import Recipe
 
@@ -41,9 +42,12 @@ class Workspace:
         return [CachedCase(self.folder / split / str(number)) for number in range(len(self.split(split)))]
 
     def prepare(self, processes: int) -> None:
-        """Plan and fill the cache, unless an unfinished run has."""
-        if self._record.exists():
+        """Plan and fill the cache, unless an unfinished run has. A run that has learned nothing yet is replaced."""
+        begun = self.checkpoint.exists() or self.folder.with_name(COARSE).exists()
+        if self._record.exists() and (begun or json.loads(self._record.read_bytes())["request"] == self._request()):
             return
+        remove(self._record)
+        imagenet_file(self.asked)  # A download that fails should do so before the long part.
         recipe = plan(self.asked, self.cases, processes)
         atlas = fill_cache(self.split("train"), self.cached("train"), recipe)
         fill_validation_cache(self.split("validation"), self.cached("validation"), recipe, atlas)
@@ -56,7 +60,7 @@ class Workspace:
         record = json.loads(self._record.read_bytes())
         if record["request"] != self._request():
             raise SettingsError(
-                f"{self.folder} is from a run with other files or settings. Choose another folder, or delete it."
+                f"{self.folder.parent} holds a run with other files or settings. Choose another folder, or delete it."
             )
         recipe = TypeAdapter(Recipe).validate_python(record["plan"])
         if not self.asked.epochs:

@@ -9,6 +9,7 @@ from torchvision.models import densenet121
 
 from cavum.training.loss import sigmoid_loss
 from cavum.training.networks.base import Network, flat, weighted_logits, windowed
+from cavum.training.networks.lean_layers import use_lean_layers
 from cavum.training.recipe import Recipe
 from cavum.training.target import Target
 
@@ -28,9 +29,10 @@ class UNet(Network):
             self.body = nets.BasicUNet(*sizes, (*channels, channels[0]), "relu", "batch", dropout=recipe.dropout)
             self.explained = "upcat_1"
         elif recipe.network == "residual-unet":
-            # The sinus paper's last two blocks keep their size, which gives its 1.6 and 4.7 million parameters.
+            # The sinus paper's last two blocks keep their size.
             strides = [2] * (len(channels) - 2) + [1]
             self.body = nets.UNet(*sizes, channels, strides, num_res_units=2, norm="batch", dropout=recipe.dropout)
+            use_lean_layers(self.body)
             self.explained = "model.1"
         else:
             self.body = _DenseUNet(*sizes[1:], channels, recipe.dropout)
