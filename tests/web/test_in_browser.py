@@ -29,7 +29,7 @@ from tests.web.client import points_in
 PATIENCE_MS = 600_000
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
 NAME = "Müller"
-THROUGH = {"axial": 2, "coronal": 1, "sagittal": 0}
+THROUGH = {"axial": 0, "coronal": 1, "sagittal": 2}
 RIGHT_AND_DOWN = {
     "axial": [(1, 0, 0), (0, 1, 0)],
     "coronal": [(1, 0, 0), (0, 0, -1)],
@@ -70,6 +70,17 @@ def page(browser, server):
         page.context.set_default_timeout(PATIENCE_MS)
         page.goto(server.address)
         yield page
+
+
+def drop(page, path):
+    box, session = page.locator(".drop").bounding_box(), page.context.new_cdp_session(page)
+    dragged = {
+        "x": box["x"] + 50,
+        "y": box["y"] + 50,
+        "data": {"items": [], "files": [str(path)], "dragOperationsMask": 1},
+    }
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", dragged | {"type": kind})
 
 
 def press(page, name):
@@ -191,7 +202,7 @@ def test_a_study_gives_the_risk_of_a_real_appendix_that_is_traced_and_corrected(
     save(thin, tmp_path / NAME / "thin", prefix=NAME)
     save(slices_of(scan.crop((slice(0, None, 20),) * 3), PatientName=NAME), tmp_path / NAME / "thick")
     page.get_by_role("link", name="Cavum: all cases").click()
-    page.set_input_files("#pick-folder", tmp_path / NAME)
+    drop(page, tmp_path / NAME)
     page.get_by_role("radio", name=MARKUP).check()
     start(page, "Appendix")
     assert MARKUP in page.inner_text("#heading")
@@ -253,13 +264,14 @@ def bright_spot(page, plane):
 
 @pytest.mark.parametrize(("axes", "flips", "tilt"), [((0, 1, 2), (-1, 1, -1), 0), ((2, 0, 1), (1, -1, -1), 14)])
 def test_the_brush_paints_the_voxels_under_the_pointer_in_any_orientation(page, tmp_path, axes, flips, tilt):
-    """A bead lies left, back and up, off the middle of one plane each. It is found on the screen and painted over."""
+    """Each plane shows a bead, one slice thin, towards the left, back and head. It is found on screen and painted."""
     direction = rotation(tilt, 0) @ rotation(tilt, 2) @ Grid.build((1, 1, 1)).direction
     grid = Grid.build((41, 75, 61), (1.5, 0.8, 1), (10, -200, 55), direction)
     beads = {"axial": (20, 50, 42), "coronal": (28, 37, 42), "sagittal": (28, 50, 30)}
     hu = np.random.default_rng(0).normal(-90, 5, grid.shape).astype(np.int16)
-    for z, y, x in beads.values():
-        hu[z - 1 : z + 2, y - 2 : y + 3, x - 2 : x + 3] = 160
+    for plane, bead in beads.items():
+        reach = np.array([1, 2, 2]) * (np.arange(3) != THROUGH[plane])
+        hu[tuple(map(slice, bead - reach, bead + reach + 1))] = 160
     write_image(turned(Scan(hu, grid), axes, flips), tmp_path / "beads.nii.gz")
     page.set_input_files("#pick-files", tmp_path / "beads.nii.gz")
     start(page, "Appendix")
@@ -270,9 +282,10 @@ def test_the_brush_paints_the_voxels_under_the_pointer_in_any_orientation(page, 
         expected = np.dot(RIGHT_AND_DOWN[plane], (1, 1, 1))
         assert np.array_equal(np.sign(spot - middle(page, plane)), expected), plane
         page.mouse.click(*spot)
+    page.mouse.click(*middle(page, "axial"))
+    page.keyboard.press("Control+z")
     settle(page)
 
-    press(page, "Move")
     page.get_by_role("link", name="Cavum: all cases").click()
     press(page, "Export masks for training")
     for tick in page.get_by_role("checkbox").all()[1:]:
@@ -284,4 +297,4 @@ def test_the_brush_paints_the_voxels_under_the_pointer_in_any_orientation(page, 
     nearest = np.linalg.norm(painted[:, None] - list(beads.values()), axis=2).argmin(axis=1)
     for n, (plane, bead) in enumerate(beads.items()):
         assert painted[nearest == n].mean(axis=0) == pytest.approx(bead, abs=0.3), plane
-        assert np.ptp(painted[nearest == n][:, 2 - THROUGH[plane]]) == 0, "one slice"
+        assert np.ptp(painted[nearest == n][:, THROUGH[plane]]) == 0, "one slice"

@@ -65,6 +65,13 @@ def test_painting_soft_tissue_into_a_clear_sinus_makes_it_opacified(review):
     assert after.volume_ml - before.volume_ml == pytest.approx(added_ml, rel=0.12)
     assert after.opacification_pct > before.opacification_pct + 3
     assert after.lund_mackay == 1
+    assert "painted" not in str(result.findings.warnings)
+
+
+@pytest.mark.parametrize(("label", "side"), [(1, "left"), (2, "right")])
+def test_painting_one_sides_sinus_on_the_other_side_gets_a_warning(review, label, side):
+    stroke = replace(erasing(review, f"maxillary_{side}", 4), label=label)
+    assert f"was painted on the patient's {side}" in review.apply(Edits((stroke,))).result.findings.warnings[0]
 
 
 def test_paint_beyond_the_block_that_was_measured_counts():

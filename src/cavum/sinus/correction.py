@@ -1,6 +1,6 @@
 """A reader's corrections: other outlines of the cavities, and scores that overrule the measured ones."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +12,15 @@ from cavum.segment.output import OUTSIDE, Output
 from cavum.sinus.anatomy import Anatomy
 from cavum.sinus.assess import assess_anatomy
 from cavum.sinus.lund_mackay import total
-from cavum.sinus.regions import CAVITIES, COMPLEX, title
+from cavum.sinus.regions import CAVITIES, COMPLEX, SIDES, SPHENOID, title
 from cavum.sinus.result import Corrections, Findings, Overruled, SinusResult
 from cavum.volume import Grid, LabelMap
 from cavum.volume.changes import mask_changes
 from cavum.volume.images import bounding_box
 from cavum.volume.resample import resample_labels, resample_scan
+from cavum.volume.transforms import apply
 
+_PAST_MIDLINE_MM = 5.0
 _GRADES = {0: (0,), 1: (1, 2, 3, 4), 2: (5,)}
 """The Kennedy grades that agree with each Lund-Mackay score."""
 
@@ -30,7 +32,8 @@ def with_cavities(automatic: SinusResult, anatomy: Anatomy, model: Model, mask: 
         return automatic
     result = assess_anatomy(automatic.scan, _redrawn(anatomy, automatic.sinuses, mask, changes), model, mask)
     corrections = Corrections(masks={CAVITIES[value]: change for value, change in changes.items()})
-    return replace(result, findings=replace(result.findings, corrections=corrections))
+    warnings = (*_sides_mixed_up(automatic, mask), *result.findings.warnings)
+    return replace(result, findings=replace(result.findings, corrections=corrections, warnings=warnings))
 
 
 def with_scores(findings: Findings, scores: Mapping[str, int]) -> Findings:
@@ -64,6 +67,16 @@ def with_scores(findings: Findings, scores: Mapping[str, int]) -> Findings:
         kennedy_total=total(graded, 5),
         corrections=replace(findings.corrections or Corrections(), scores=overruled),
     )
+
+
+def _sides_mixed_up(automatic: SinusResult, mask: LabelMap) -> Iterator[str]:
+    """Paint of one side's label on the other side. Only the sphenoid and frontal sinuses may cross the midline."""
+    added = np.nonzero((mask.array != automatic.sinuses.array) & (mask.array > 0) & (mask.array < SPHENOID))
+    values = mask.array[added]
+    leftwards_mm = apply(np.linalg.inv(automatic.pose), mask.grid.to_points(np.transpose(added)))[:, 0]
+    is_astray = np.where(values % 2, leftwards_mm, -leftwards_mm) > _PAST_MIDLINE_MM
+    for value in np.unique(values[is_astray]).tolist():
+        yield f"{title(CAVITIES[value])} was painted on the patient's {SIDES[value % 2]}. Check the brush's region."
 
 
 def _redrawn(anatomy: Anatomy, before: LabelMap, after: LabelMap, changed: Collection[int]) -> Anatomy:

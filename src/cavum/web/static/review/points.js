@@ -19,7 +19,8 @@ function withPoint(points, point) {
 
 export function pointsTool(editor, viewer) {
   let dragged = null;
-  viewer.layers.push((marks) => (dragged?.points ?? editor.edits.points_mm).forEach((point, n, points) =>
+  // They are hidden from the brush, whose work they would cover.
+  viewer.layers.push((marks) => viewer.tool.hover || (dragged?.points ?? editor.edits.points_mm).forEach((point, n, points) =>
     marks.pin(point, letter(n, points), COLOURS[letter(n, points)] ?? COLOURS.between)));
   return {
     title: "Points",

@@ -47,14 +47,14 @@ export class Tools {
         segments("Tool", tools, this.current, (name) => this.choose(name)),
         iconButton("undo", "Undo the last stroke", () => this.brush.undo(), { disabled: !this.editor.edits.strokes.length, "data-key": "undo" }),
         h("span", { class: "gap" }),
-        viewer.isPartial && button(viewer.around ? "Whole scan" : "Full detail here", () => viewer.load(viewer.around ? null : viewer.point), {
-          title: "This scan is too large to show whole in full detail",
-        }),
         checkbox("Mask", viewer.showsMask, (on) => viewer.showMask(on), { "data-key": "mask" }),
         select(Object.keys(WINDOWS).map((name) => [name, `${name} window`]), this.window, (name) => this.setWindow(name), { "aria-label": "Window", "data-key": "window" }),
         iconButton("minus", "Zoom out", () => viewer.zoom(1 / ZOOM)),
         iconButton("plus", "Zoom in", () => viewer.zoom(ZOOM)),
         iconButton("fit", "Fit the scan", () => viewer.fit())),
-      h("div", { class: "row options-row" }, this.all[this.current].options()));
+      h("div", { class: "row options-row" }, this.all[this.current].options(), h("span", { class: "gap" }),
+        viewer.isPartial && button(viewer.around ? "Whole scan" : "Full detail here", () => viewer.load(viewer.around ? null : viewer.point), {
+          class: "button small", title: "This scan is too large to show whole in full detail",
+        })));
   }
 }

@@ -16,10 +16,11 @@ export class Slices {
   async start(colours, signal) {
     const options = { interactive: false, isRadiologicalConvention: true, sagittalNoseLeft: true, crosshairWidth: 0, isOrientationTextVisible: false };
     const view = (this.#view = await attach(this.element.firstChild, options, signal, { smooth: false }));
-    // NiiVue would fit the whole block into each tile. These two make a tile show just what its pane says.
-    view.calculateWidthHeight = (_type, _scale, width, height) => [width, height];
+    // NiiVue would fit the whole block into each tile. These two make a tile show what its pane says, to the pixel.
+    const drawTile = view.draw2D.bind(view);
+    view.draw2D = (box, plane) => drawTile(box.map(Math.round), plane);
     view.screenFieldOfViewExtendedVox = (plane) => this.#fieldOfView(this.viewer.panes[plane]);
-    // It would also compute the scan's gradients, which only its volume rendering reads, at thrice the time and memory.
+    // It would also compute the scan's gradients, which only its volume rendering reads. One voxel a slice makes that cheap.
     const allocate = view.rgbaTex.bind(view), gradientUnits = [view.gl.TEXTURE6, view.gl.TEXTURE8];
     view.rgbaTex = (texture, unit, dims, clear) => allocate(texture, unit, gradientUnits.includes(unit) ? [3, 1, 1, dims[3]] : dims, clear);
     const table = [[0, 0, 0], ...colours.map(rgbOf)], channel = (n) => table.map((rgb) => rgb[n]);

@@ -3,7 +3,8 @@ import { h } from "../dom.js";
 import { attach, rgbOf } from "./niivue.js";
 
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer;
-const SEE_THROUGH = 1.5;
+// On black, a surface needs more opacity than on the report's white.
+const DENSER = 1.8;
 
 export class Surfaces {
   #canvas = h("canvas", { "aria-label": "3D view" });
@@ -30,12 +31,12 @@ export class Surfaces {
   }
 
   show(surfaces) {
-    const view = this.#view, meshShaderIndex = view.meshShaderNameToNumber("Diffuse");
+    const view = this.#view, meshShaderIndex = view.meshShaderNameToNumber("Phong");
     view.meshes.splice(0).forEach((mesh) => mesh.unloadMesh(view.gl));
     // What is translucent must be drawn after what is solid.
     for (const { vertices, faces, colour, opacity } of surfaces.toSorted((a, b) => b.opacity - a.opacity)) {
       const mesh = new niivue.NVMesh(new Float32Array(bytesOf(vertices)), new Uint32Array(bytesOf(faces)), "",
-        Uint8Array.of(...rgbOf(colour), 255), Math.min(1, opacity * SEE_THROUGH), true, view.gl);
+        Uint8Array.of(...rgbOf(colour), 255), Math.min(1, opacity * DENSER), true, view.gl);
       view.meshes.push(Object.assign(mesh, { meshShaderIndex }));
     }
     this.#empty.hidden = surfaces.length > 0;
