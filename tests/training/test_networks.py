@@ -120,7 +120,7 @@ def test_boxes_train_a_detector_that_paints_boxes_and_other_recipes_refuse_them(
     with pytest.raises(UnsuitableError, match="mask-rcnn-r50"):
         train_cases(cases, load_recipe("auto"), dataset / "model", "cpu", lambda *_: None)
     settings = {"optimiser": "adam", "learning_rate": 0.003, "warm_up_steps": 10, "decay_share": 0.5, "steps": 80}
-    settings |= {"spacing_mm": [2, 1.5, 1.5], "patch": [1, 32, 32], "batch": 4, "merge_labels": True}
+    settings |= {"spacing_mm": [2, 1.6, 1.6], "patch": [1, 32, 32], "batch": 4, "merge_labels": True}
     result = train_cases(
         cases,
         load_recipe("mask-rcnn-r50", detector=SMALL | {"enhance": False}, **settings),

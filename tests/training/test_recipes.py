@@ -26,7 +26,7 @@ HURRIED = {"steps": 100, "learning_rate": 0.02, "decay_share": 0.5, "frozen_shar
 RESIZED = HURRIED | {"channels": [8, 16, 16], "steps": 150, "windows_hu": [[-200, 300]], "warm_up_steps": 10}
 DETECTOR = HURRIED | {"optimiser": "adam", "learning_rate": 0.003, "warm_up_steps": 10, "validation_steps": 100}
 DETECTOR |= {"detector": {"pretrained": "", "width": 24, "rois": 16, "proposals": 20}, "foreground_share": 0.9}
-DETECTOR |= {"spacing_mm": [4, 1.5, 1.5], "patch": [1, 32, 32], "batch": 4}
+DETECTOR |= {"spacing_mm": [4, 1.6, 1.6], "patch": [1, 32, 32], "batch": 4}
 SETTINGS = {
     "auto": {"channels": [8, 16], "patch": [8, 24, 24], "learning_rate": 0.08, "steps": 250},
     "appendix-unet": HURRIED | {"channels": [8, 8, 16, 16, 16], "batch": 4},

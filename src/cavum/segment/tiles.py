@@ -17,6 +17,7 @@ Runner = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
 _TILE_VOXELS = 3_000_000
 """The most that goes through the network at once, which takes about 400 MB."""
 
+_MOST_PARTS = 32
 _FULL_RESOLUTION_COST = {"unet": 8, "densenet": 4, "mask-rcnn": 4}
 """How many times more memory per voxel these take than a network whose first step is to shrink the scan."""
 
@@ -74,19 +75,20 @@ def _tiles(shape: tuple[int, ...], card: Card) -> Iterator[tuple[Box, Box]]:
 
     A scan that was resized for the network is bounded already, and was never cut in training.
     """
-    size, stride, counts = np.array(shape), np.array(card.stride), np.ones(3, int)
+    size, stride = np.array(shape), np.array(card.stride)
     margin = stride * ((1, 2, 2) if card.architecture == "compact" else 2)
     budget = np.inf if card.size else _TILE_VOXELS / _FULL_RESOLUTION_COST.get(card.architecture, 1)
+    choices = [np.arange(1, min(most, _MOST_PARTS) + 1) for most in -(-size // stride)]
     if card.slice_axis is not None:
-        counts[card.slice_axis], margin[card.slice_axis] = size[card.slice_axis], 0
+        choices[card.slice_axis], margin[card.slice_axis] = size[[card.slice_axis]], 0
 
-    def kept() -> np.ndarray:
-        return -(-size // (counts * stride)) * stride
-
-    while (kept() + margin * np.minimum(counts - 1, 2)).prod() > budget and (kept() > stride).any():
-        counts[np.argmax(kept() / stride)] += 1
-    for start in itertools.product(*map(range, (0, 0, 0), shape, kept())):
-        stop = np.minimum(start + kept(), size)
+    # Of all ways to cut the axes that stay within the budget, the one with the fewest voxels to compute.
+    counts = np.stack(np.meshgrid(*choices), axis=-1).reshape(-1, 3)
+    sides = -(-size // (counts * stride)) * stride
+    voxels = (sides + margin * np.minimum(counts - 1, 2)).prod(axis=1)
+    kept = sides[np.lexsort((voxels * counts.prod(axis=1), np.maximum(voxels, budget)))[0]]
+    for start in itertools.product(*map(range, (0, 0, 0), shape, kept)):
+        stop = np.minimum(start + kept, size)
         yield (
             tuple(map(slice, np.maximum(start - margin, 0), np.minimum(stop + margin, size))),
             tuple(map(slice, start, stop)),
