@@ -49,9 +49,11 @@ def test_a_workspace_of_format_1_still_opens_with_the_masks_as_they_were_left(fi
 def test_strokes_go_on_the_saved_outline_and_not_on_a_later_automatic_one(first_version):
     stored = json.loads((first_version / APPENDIX / "case.json").read_bytes())
     stored["edits"]["points_mm"][0] = [-5, 0, 0]
-    (first_version / APPENDIX / "case.json").write_text(json.dumps(stored))
+    (first_version / APPENDIX / "case.json").write_text(json.dumps(stored | {"summary": "Out of date"}))
     with started(first_version) as client:
         assert painted_voxels(client, APPENDIX) == APPENDIX_VOXELS
+        assert "another automatic outline" in ok(client.get(f"{APPENDIX}/review"))["result"]["warnings"][0]
+        assert ok(client.get("workspace"))["cases"][0]["summary"].endswith("mm wide")
 
 
 def test_a_damaged_case_is_listed_and_can_be_deleted(first_version):

@@ -98,6 +98,9 @@ class Cases(Shelf[Case]):
     def opened(self, id: str) -> Iterator[OpenCase]:
         with self.held(id) as case:
             opened = self._open.get(id) or self._load(id, case)
+            # After an upgrade, the result may be another than the list remembers.
+            if (summary := JOBS[opened.review.job].summary(opened.reviewed.result)) != case.summary:
+                self.save(id, case := case.model_copy(update={"summary": summary}))
             opened.case = case
             self._keep(id, opened)
             yield opened

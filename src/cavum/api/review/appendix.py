@@ -1,13 +1,14 @@
 """Tracing an appendix click by click, and correcting it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cavum.api._appendix import _write, appendix
-from cavum.api.review.base import Review, Reviewed
+from cavum.api.review.base import Review, Reviewed, outline_warnings
 from cavum.api.review.edits import Edits
 from cavum.appendix.clicks import check_points
 from cavum.appendix.correction import as_corrected
@@ -54,6 +55,7 @@ class AppendixReview(Review[AppendixResult]):
         if mask is not automatic and (change := mask_changes(automatic, mask).get(1)):
             measured = appendix(self.scan, mask=mask, points=edits.points_mm[:1], **asked)
             result = as_corrected(measured, change, edits.points_mm, traced)
+            result = replace(result, warnings=(*outline_warnings(outline, automatic), *result.warnings))
         return Reviewed(result, result.to_json() if result else None, outline, mask)
 
     def write(self, result: AppendixResult, folder: str | Path) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+
 from cavum.api.review.edits import Edits
 from cavum.io.hounsfield import require_hounsfield
 from cavum.io.scans import ScanOptions, read_scan
@@ -52,3 +54,12 @@ class Review(ABC, Generic[Result]):
         mask = painted(mask, new, self.scan) if new else mask
         self._last = outline, strokes, mask
         return mask
+
+
+def outline_warnings(outline: LabelMap, automatic: LabelMap) -> tuple[str, ...]:
+    if outline is automatic or np.array_equal(outline.array, automatic.array):
+        return ()
+    return (
+        "The mask was corrected on another automatic outline than Cavum finds now, and is kept as it was left. "
+        "All that differs from the present one counts as corrected.",
+    )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cavum.api._sinus import write_views
-from cavum.api.review.base import Review, Reviewed
+from cavum.api.review.base import Review, Reviewed, outline_warnings
 from cavum.api.review.edits import Edits
 from cavum.io.scans import ScanOptions
 from cavum.segment.model import Model
@@ -41,7 +41,8 @@ class SinusReview(Review[SinusResult]):
         if mask is not self._measured[0]:
             self._measured = mask, with_cavities(self.automatic, self._anatomy, self._model, mask)
         measured = self._measured[1]
-        findings = replace(with_scores(measured.findings, edits.scores), simulated=self._simulated)
+        warnings = (*outline_warnings(outline, self.automatic.sinuses), *measured.findings.warnings)
+        findings = replace(with_scores(measured.findings, edits.scores), simulated=self._simulated, warnings=warnings)
         return Reviewed(replace(measured, findings=findings), findings.document(), outline, mask)
 
     def write(self, result: SinusResult, folder: str | Path) -> None:
