@@ -31,13 +31,8 @@ def mean_dice(data):
     return np.mean([nasalseg(data, case)[1] for case in cases])
 
 
-@pytest.mark.xfail(strict=True, reason="the shipped model reaches 0.9395")
-def test_mean_dice_on_the_test_scans_reaches_the_target(data):
-    assert mean_dice(data) >= 0.94
-
-
 def test_mean_dice_on_the_test_scans_is_what_the_model_card_says(data):
-    assert mean_dice(data) == pytest.approx(0.9395, abs=3e-4)
+    assert 0.94 <= mean_dice(data) < 0.9405
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,11 @@ def names_of(case):
     return dict(case.read(Corrections())[1].names)
 
 
-def test_the_sinus_recipe_validates_on_the_cases_of_the_shipped_model(data):
+def test_the_sinus_recipe_trains_on_all_but_the_test_scans(data):
     recipe = load_recipe("sinus")
     cases = find_cases(data / "nasalseg", recipe.validation_share, recipe.seed)
     assert len(cases) == 70
-    assert [c.name for c in cases if c.split == "validation"] == ["P011", "P046", "P068", "P094", "P097", "P117"]
+    assert {case.split for case in cases} == {"train"}
 
 
 @pytest.mark.parametrize(
