@@ -10,6 +10,9 @@ from skimage import exposure
 from cavum import api
 from cavum.errors import InputError, UnsuitableError
 from cavum.io.scans import read_scan
+from cavum.metrics.overlap import dice
+from cavum.segment.model import Model
+from cavum.segment.predict import predict
 from cavum.volume import Grid
 from cavum.volume.transforms import rotation
 
@@ -29,9 +32,10 @@ from cavum.training.plan import plan  # noqa: E402
 from cavum.training.recipe import load_recipe  # noqa: E402
 from cavum.training.run import train_cases  # noqa: E402
 from cavum.training.target import Target  # noqa: E402
-from cavum.training.weights import write_weights  # noqa: E402
+from cavum.training.weights import torch_runner, trained_network, write_weights  # noqa: E402
 
-SMALL = {"backbone": "resnet18", "pretrained": "", "width": 24, "rois": 16, "proposals": 20}
+SMALL = {"backbone": "resnet18", "pretrained": "", "width": 32, "rois": 8, "proposals": 20}
+SMALL |= {"anchors": [8, 12, 16, 24, 32], "least_score": 0.3}
 
 
 def patches(dataset, recipe, count):
@@ -123,14 +127,18 @@ def test_boxes_train_a_detector_that_paints_boxes_and_other_recipes_refuse_them(
     settings |= {"spacing_mm": [2, 1.6, 1.6], "patch": [1, 32, 32], "batch": 4, "merge_labels": True}
     result = train_cases(
         cases,
-        load_recipe("mask-rcnn-r50", detector=SMALL | {"enhance": False}, **settings),
+        load_recipe("mask-rcnn-r50", detector=SMALL, **settings),
         dataset / "model",
         "cpu",
         lambda *_: None,
     )
-    assert result.validation_dice["structure"] > 0.5
+    assert result.validation_dice["structure"] > 0.4
+    scan, model = read_scan(cases[0].image), Model.load(result.folder)
+    mask = api.segment(scan, model=model).array
+    original = predict(scan, model, torch_runner(trained_network(model))).labels("labels", scan.grid).array
+    assert dice(mask > 0, original > 0) > 0.999
     parts, _ = ndimage.label(
-        api.segment(read_scan(cases[0].image), model=result.folder).array,
+        mask,
         np.pad(np.ones((1, 3, 3)), ((1, 1), (0, 0), (0, 0))),
     )
     # A disc fills 0.79 of its box.

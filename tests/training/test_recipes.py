@@ -24,8 +24,10 @@ from cavum.training.weights import torch_runner, trained_network, write_weights 
 
 HURRIED = {"steps": 100, "learning_rate": 0.02, "decay_share": 0.5, "frozen_share": 0.2, "validation_steps": 50}
 RESIZED = HURRIED | {"channels": [8, 16, 16], "steps": 150, "windows_hu": [[-200, 300]], "warm_up_steps": 10}
-DETECTOR = HURRIED | {"optimiser": "adam", "learning_rate": 0.003, "warm_up_steps": 10, "validation_steps": 100}
-DETECTOR |= {"detector": {"pretrained": "", "width": 24, "rois": 16, "proposals": 20}, "foreground_share": 0.9}
+DETECTOR = HURRIED | {"optimiser": "adam", "learning_rate": 0.001, "warm_up_steps": 10, "validation_steps": 100}
+DETECTOR |= {"detector": {"pretrained": "", "width": 32, "rois": 8, "proposals": 20, "anchors": [8, 12, 16, 24, 32]}}
+# Equalising would make the noise of these plain bodies as strong as their balls.
+DETECTOR |= {"detector.enhance": False, "detector.least_score": 0.3, "foreground_share": 0.9}
 DETECTOR |= {"spacing_mm": [4, 1.6, 1.6], "patch": [1, 32, 32], "batch": 4}
 SETTINGS = {
     "auto": {"channels": [8, 16], "patch": [8, 24, 24], "learning_rate": 0.08, "steps": 250},

@@ -21,7 +21,7 @@ def heat_picture(scan: Scan, heat: Image, mask: Image, window_hu: tuple[float, f
     corners = scan.grid.corners_mm
     warmest = heat.grid.to_points(np.unravel_index(heat.array.argmax(), heat.grid.shape))
     through = warmest if heat.array.any() else scan.grid.centre_mm
-    band = sum((heat.array >= low).view(np.uint8) for low, _ in _BANDS)
+    band = np.sum([heat.array >= low for low, _ in _BANDS], axis=0, dtype=np.uint8)
     outline = Overlay(mask, _OUTLINE)
     fills = [Overlay(Image(band == n, heat.grid), colour, "fill") for n, (_, colour) in enumerate(_BANDS, start=1)]
 

@@ -20,11 +20,9 @@ _THIN_SLICES = 1.7
 
 def for_network(grid: Grid, spacing_mm: Sequence[float], size: Sequence[int]) -> Grid:
     """The same extent and axes: in `size` voxels if that is given, else at about the given spacing."""
-    return (
-        _regridded(grid, np.array(size), grid.shape * grid.spacing_mm / size)
-        if size
-        else with_spacing(grid, spacing_mm)
-    )
+    if size:
+        return _regridded(grid, np.array(size), grid.spacing_mm * grid.shape / size)
+    return with_spacing(grid, spacing_mm)
 
 
 def with_spacing(grid: Grid, spacing_mm: Sequence[float]) -> Grid:

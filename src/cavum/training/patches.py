@@ -95,11 +95,11 @@ def _place(grid: Grid, centres: np.ndarray, recipe: Recipe, rng: np.random.Gener
 def _moved(grid: Grid, recipe: Recipe, rng: np.random.Generator) -> Grid:
     """Scaled, turned and shifted about its centre. A slice stays in its plane."""
     augmentation = recipe.augmentation
-    zoom, per_axis, angles = rng.uniform(-1, 1), rng.uniform(-1, 1, 3), rng.uniform(-1, 1, 3)
+    zoom, per_axis, angles = np.full(3, rng.uniform(-1, 1)), rng.uniform(-1, 1, 3), rng.uniform(-1, 1, 3)
     angles = angles * augmentation.rotation_degrees
     if recipe.network == "compact":
         zoom, angles = 0.7 * zoom + 0.3 * per_axis, angles * (1, 0.7, 0.7)
-    stretch = np.diag([*(1 + augmentation.scale * zoom * np.ones(3)), 1])
+    stretch = np.diag([*(1 + augmentation.scale * zoom), 1])
     turn = rotation(angles)
     if recipe.slice_axis is not None:
         # About the slice's own normal, which in a tilted scan is no axis of the patient.
