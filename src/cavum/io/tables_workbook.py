@@ -1,6 +1,7 @@
 """Reading a sheet of an xlsx workbook as text, and writing tables to one."""
 
 import datetime
+import io
 import math
 import re
 import warnings
@@ -9,10 +10,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook, load_workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+import xlsxwriter
+from openpyxl import load_workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from cavum.errors import InputError
 from cavum.io.output import writing
@@ -54,30 +54,30 @@ def _text(cell: Any) -> str:
 
 
 def write_workbook(path: Path, sheets: Mapping[str, Sequence[Mapping[str, object]]]) -> None:
-    """A sheet for each table. Text is stored as text, so that nothing in it runs as a formula."""
-    book = Workbook(write_only=True)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title[:31])
-        columns = list(dict.fromkeys(column for row in rows for column in row))
-        sheet.freeze_panes = "A2"
-        for index, column in enumerate(columns, 1):
-            texts = [column, *(value for row in rows[:200] if isinstance(value := row.get(column), str))]
-            sheet.column_dimensions[get_column_letter(index)].width = min(60, max(10, *map(len, texts)) + 2)
-        header = [_stored(sheet, column) for column in columns]
-        for cell in header:
-            cell.font = Font(bold=True)
-        sheet.append(header)
-        for row in rows:
-            sheet.append([_stored(sheet, row.get(column)) for column in columns])
+    """A sheet for each table. Text is stored as text, so that nothing in it runs as a formula.
+
+    It is put together in memory. openpyxl would pass the cases' ids through the system's temporary folder.
+    """
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title[:31])
+            sheet.freeze_panes(1, 0)
+            for index, column in enumerate(dict.fromkeys(column for row in rows for column in row)):
+                texts = [column, *(value for row in rows[:200] if isinstance(value := row.get(column), str))]
+                sheet.set_column(index, index, min(60, max(10, *map(len, texts)) + 2))
+                _store(sheet, 0, index, column, bold)
+                for line, row in enumerate(rows, start=1):
+                    _store(sheet, line, index, row.get(column))
     with writing(path) as partial:
-        book.save(partial)
+        partial.write_bytes(content.getvalue())
 
 
-def _stored(sheet: Any, value: object) -> Any:
+def _store(sheet: Any, line: int, index: int, value: object, style: Any = None) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         value = None if math.isnan(value) else str(value)
-    if not isinstance(value, str):
-        return value
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
-    cell.data_type = "s"
-    return cell
+    if isinstance(value, str):
+        sheet.write_string(line, index, ILLEGAL_CHARACTERS_RE.sub("", value), style)
+    else:
+        sheet.write(line, index, value)

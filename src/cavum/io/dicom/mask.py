@@ -24,6 +24,9 @@ def read_dicom_segments(path: Path, grid: Grid | None) -> list[Segment]:
             return read_seg(header, grid)
         if modality == "RTSTRUCT":
             if grid is None:
-                raise InputError(f"{path} holds contours, which need a grid. Give the scan that they were drawn on.")
+                raise InputError(
+                    f"{path} holds contours, which need a grid. Give the scan that they were drawn on; "
+                    "for `cavum evaluate`, list both in a data set."
+                )
             return read_rtstruct(path, grid)
     raise InputError(f"{path} is not a mask. Give a NIfTI, NRRD or MHA file, a DICOM SEG or an RTSTRUCT.")
