@@ -62,6 +62,7 @@ class Parts:
     patient: str | None
     label: str | None
     reading: str | None
+    status: str | None
     included: frozenset[str]
     categorical: frozenset[str]
 
@@ -85,6 +86,7 @@ def assign_parts(joined: Joined, roles: Roles) -> Parts:
     unclaimed = [name for name in reversed(columns) if name not in claimed] if radiomics or provenance else []
     written = {name.casefold(): name for name in unclaimed}
     label, reading = written.get("label"), written.get("reading")
+    status = written.get("status") if "diagnostics_software" in columns else None  # Cavum wrote it.
     found = {written[name]: part for name, part in _EXTRACTION.items() if name in written}
     found |= {joined.id_column: "id"} if joined.id_column else {}
     found |= dict.fromkeys(provenance, "provenance")
@@ -98,7 +100,7 @@ def assign_parts(joined: Joined, roles: Roles) -> Parts:
         if name not in bookkeeping
     }
     categorical = _matching(columns, roles.categorical)
-    return Parts(candidates, bookkeeping, patient, label, reading, frozenset(included), frozenset(categorical))
+    return Parts(candidates, bookkeeping, patient, label, reading, status, frozenset(included), frozenset(categorical))
 
 
 def _matching(columns: Columns, names: tuple[str, ...]) -> set[str]:

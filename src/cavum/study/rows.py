@@ -61,6 +61,8 @@ def choose_rows(joined: Joined, features: np.ndarray, parts: Parts, roles: Roles
         left_out["only a repeated reading"] = orphans
     if features.shape[1]:
         rows = leave_out(np.isnan(features[rows]).all(axis=1), "no radiomics features")
+    if parts.status:
+        rows = leave_out(np.isin(columns[parts.status].take(rows).texts, ("failed", "unsuitable")), "no result")
     cohorts = np.full(len(ids), TRAIN, dtype=object)
     if roles.split:
         cohorts = _named_cohorts(columns[roles.split], roles.external)
@@ -132,7 +134,9 @@ def _with_label(cells: Cells | None, label: str | None, ids: np.ndarray, source:
             f"{cells.table.source} has the mask labels {listing(labels)}. Choose one with --label, "
             "or rename the column 'label' if it means something else."
         )
-    return cells.codes([label])[0] == 0
+    chosen = cells.codes([label])[0] == 0
+    # A case that failed before its labels were known is wanted too, so that it is listed as left out.
+    return chosen | (cells.missing() & ~np.isin(ids, ids[~cells.missing()]))
 
 
 def _readings(joined: Joined, column: str | None, wanted: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
