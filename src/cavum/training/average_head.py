@@ -46,12 +46,14 @@ def average_head(dataset: Path, model: Model) -> Scan:
     rough = sum(head.array * head.in_view for head in heads) / np.maximum(sum(head.in_view for head in heads), 1)
     images = [to_itk(np.where(head.in_view, head.array, rough).astype(np.float32), _GRID) for head in heads]
     fields = [_warp(images[0], image) for image in images]
-    mean = sum(_warped(image, field) for image, field in zip(images, fields, strict=True)) / len(images)
+    warped = [sitk.GetArrayFromImage(_warped(image, field)) for image, field in zip(images, fields, strict=True)]
+    # Where some heads have air and others bone, a mean would look like mucus.
+    middle = to_itk(np.median(warped, axis=0), _GRID)
     mean_field = sitk.GetImageFromArray(np.mean([sitk.GetArrayFromImage(field) for field in fields], axis=0))
     mean_field.CopyInformation(images[0])
-    mean = _warped(mean, sitk.InvertDisplacementField(mean_field, enforceBoundaryCondition=False))
+    middle = _warped(middle, sitk.InvertDisplacementField(mean_field, enforceBoundaryCondition=False))
     # Averaging and interpolating blur; this brings the walls back to a soft kernel's sharpness.
-    return sharpen(Scan(sitk.GetArrayFromImage(mean), _GRID), 1.2, 1.0)
+    return sharpen(Scan(sitk.GetArrayFromImage(middle), _GRID), 1.2, 1.0)
 
 
 def _warp(fixed: sitk.Image, moving: sitk.Image) -> sitk.Image:
