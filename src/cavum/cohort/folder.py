@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import locket
+from filelock import FileLock, Timeout
 
 from cavum.cohort.record import read_record
 from cavum.errors import InputError, SettingsError
@@ -85,14 +85,14 @@ def opened(root: Path, job: str) -> Iterator[Folder]:
         try:
             _check_is_ours(root, job)
             root.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(locket.lock_file(str(root.resolve() / _LOCK), timeout=0))
+            stack.enter_context(FileLock(root.resolve() / _LOCK, timeout=0))
             _check_is_ours(root, job)
             write_json(root / STATE, {"format_version": FORMAT_VERSION, "job": job})
             shutil.rmtree(root / _WORK, ignore_errors=True)
             stack.callback(shutil.rmtree, folder.root / _WORK, ignore_errors=True)
             folder.scratch.mkdir(parents=True)
             (root / CASES).mkdir(exist_ok=True)
-        except locket.LockError:
+        except Timeout:
             raise SettingsError(f"Another batch is running in {root}. Wait for it, or choose another folder.") from None
         except OSError as error:
             raise InputError(f"{root} cannot be written: {error.strerror}. Choose another folder.") from error
