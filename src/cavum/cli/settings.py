@@ -1,12 +1,12 @@
 """The repeatable option `--set key=value`."""
 
-import tomllib
 from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 from cavum.errors import SettingsError
+from cavum.io.typed_values import typed_value
 
 SetOption = Annotated[
     list[str] | None,
@@ -15,14 +15,10 @@ SetOption = Annotated[
 
 
 def parse_settings(pairs: Iterable[str] | None) -> dict[str, object]:
-    """Values are TOML. What is not, such as a bare word or a path, is text."""
     settings: dict[str, object] = {}
     for pair in pairs or ():
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not key or not equals:
             raise SettingsError(f"--set takes key=value, such as batch=4, and not {pair!r}.")
-        try:
-            settings[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[key] = text
+        settings[key] = typed_value(text)
     return settings

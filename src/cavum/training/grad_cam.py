@@ -73,7 +73,9 @@ def grad_cam(
         gradients = torch.autograd.grad(score, maps, retain_graph=True, materialize_grads=True)
         for features, gradient in zip(maps, gradients, strict=True):
             weights = gradient.sum(dim=tuple(range(2, gradient.ndim)), keepdim=True)
-            weighted = (weights * features.detach()).sum(dim=1, keepdim=True).relu()
+            # A detector's heads read only the features in their boxes. Like ones elsewhere played no part.
+            read = gradient.any(dim=1, keepdim=True)
+            weighted = (weights * features.detach()).sum(dim=1, keepdim=True).relu() * read
             decision += functional.interpolate(weighted, shape, mode=mode)[0, 0]
     return heat.amin(dim=0).reshape(hu.shape[1:]).numpy()
 
