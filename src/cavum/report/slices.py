@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image as Pillow
 
+from cavum.io.options import Plane
 from cavum.report.marks import add_marks, draw_line, side_letters
 from cavum.volume import PADDING_BELOW_HU, PADDING_HU, Grid, Scan
 from cavum.volume.images import Image, bounding_box
 
 Picture = Pillow.Image
-Plane = Literal["axial", "coronal", "sagittal"]
 Style = Literal["outline", "fill"]
 
 PLANE_AXES = {

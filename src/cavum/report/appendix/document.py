@@ -4,7 +4,7 @@ import numpy as np
 
 from cavum.appendix.result import AppendixResult
 from cavum.appendix.signs import TITLES
-from cavum.report.appendix import pictures
+from cavum.report.appendix import palette, pictures
 from cavum.report.appendix.profile_chart import profile_chart
 from cavum.report.page import render
 
@@ -23,5 +23,5 @@ def appendix_report(result: AppendixResult) -> str:
         stills=stills,
         view=view,
         titles=TITLES,
-        colours={"wall": pictures.WALL, "widest": pictures.WIDEST, "fluid": pictures.FLUID, "box": pictures.BOX},
+        colours={"wall": palette.WALL, "widest": palette.WIDEST, "fluid": palette.FLUID, "box": palette.BOX},
     )

@@ -8,13 +8,13 @@ from cavum.appendix.box import AppendixBox
 from cavum.appendix.result import Images
 from cavum.appendix.straighten import STEP_MM, Reformat
 from cavum.io.meshes import ColouredMesh
+from cavum.report.appendix.palette import BOX, FLUID, WALL, WIDEST
 from cavum.report.slices import PLANE_AXES, FlatOverlay, Overlay, Plane, Trace, data_uri, flat_picture, slice_picture
 from cavum.report.still import still_picture
 from cavum.report.viewer import Part, Viewer, viewer
 from cavum.volume.mesh import surface
 
 WINDOW_HU = (-220.0, 230.0)
-WALL, WIDEST, FLUID, BOX = "#ffc233", "#ff4d6d", "#38d6ff", "#7fe08a"
 _PLANES: tuple[Plane, ...] = ("axial", "coronal", "sagittal")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cavum.report.study.canvas import FULL_WIDTH, Drawing, shortened
+from cavum.report.canvas import FULL_WIDTH, Drawing, shortened
 from cavum.report.study.wording import outcome_titles
 from cavum.stats.nomogram import round_ticks
 from cavum.study.result import StudyResult

@@ -4,8 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cavum.report.study.canvas import GUIDE, MODEL_LINES, Drawing, model_line, panels, shortened
-from cavum.report.study.wording import judged_title, number, outcome_titles
+from cavum.report.canvas import Drawing, panels, shortened
+from cavum.report.numbers import number
+from cavum.report.study.lines import GUIDE, MODEL_LINES, model_line
+from cavum.report.study.wording import judged_title, outcome_titles
 from cavum.study.evaluation import CohortResult
 from cavum.study.result import StudyResult
 

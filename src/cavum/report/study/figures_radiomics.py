@@ -7,8 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from cavum.report.study.canvas import FULL_WIDTH, OUTCOME_COLOURS, Drawing, panels, shortened
-from cavum.report.study.wording import cohort_title, outcome_titles, p_value
+from cavum.report.canvas import FULL_WIDTH, Drawing, panels, shortened
+from cavum.report.numbers import p_value
+from cavum.report.study.lines import OUTCOME_COLOURS
+from cavum.report.study.wording import cohort_title, outcome_titles
 from cavum.stats.estimators import LassoCV
 from cavum.study.result import StudyResult
 

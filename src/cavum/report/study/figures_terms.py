@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from cavum.report.study.canvas import FULL_WIDTH, GUIDE, MODEL_LINES, Drawing, shortened
-from cavum.report.study.wording import significant
+from cavum.report.canvas import FULL_WIDTH, Drawing, shortened
+from cavum.report.numbers import significant
+from cavum.report.study.lines import GUIDE, MODEL_LINES
 from cavum.study.result import StudyResult
 
 _MOST_FREQUENT = 15

@@ -2,22 +2,21 @@
 
 import json
 import re
-from base64 import b64encode
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from cavum.errors import SettingsError
-from cavum.io.output import refuse_overwrite, write_json, write_text, writing
+from cavum.io.output import refuse_overwrite, write_json, write_text
 from cavum.io.rows import write_csv
 from cavum.io.tables_workbook import write_workbook
+from cavum.report.canvas import Picture, pictures_of, write_pictures
 from cavum.report.page import render
+from cavum.report.sheet import Sheet
 from cavum.report.study import figure_nomogram, figures_performance, figures_radiomics, figures_terms
-from cavum.report.study.canvas import Picture, picture
 from cavum.report.study.document import result_document
 from cavum.report.study.methods import methods
-from cavum.report.study.sheet import Sheet
 from cavum.report.study.tables_data import GROUP_TITLES, data_tables
 from cavum.report.study.tables_models import model_tables
 from cavum.report.study.tables_performance import performance_tables
@@ -54,14 +53,11 @@ def check_folder(folder: Path, inputs: Iterable[object]) -> None:
 def write_folder(study: StudyResult, folder: Path) -> None:
     parts = data_tables, performance_tables, model_tables
     sheets = {name: sheet for part in parts for name, sheet in part(study) if sheet.rows}
-    pictures = {draw.__name__: drawn for draw in _FIGURES if (drawn := picture(draw, study))}
+    pictures = pictures_of(study, _FIGURES)
     page = _page(study, sheets, pictures)
     saved = {name: sheet.saved() for name, sheet in sheets.items()}
     _remove_earlier_run(folder)
-    for name, drawn in pictures.items():
-        write_text(folder / f"figures/{name}.svg", drawn.svg)
-        with writing(folder / f"figures/{name}.png") as partial:
-            partial.write_bytes(drawn.png)
+    write_pictures(pictures, folder / "figures")
     for name, rows in saved.items():
         write_csv(folder / f"tables/{name}.csv", rows)
     write_workbook(folder / "tables.xlsx", saved)
@@ -78,7 +74,6 @@ def _page(study: StudyResult, sheets: dict[str, Sheet], pictures: dict[str, Pict
         study=study,
         sheets=sheets,
         pictures=pictures,
-        encoded={name: b64encode(drawn.svg.encode()).decode() for name, drawn in pictures.items()},
         event=outcome_titles(study)[1],
         groups=GROUP_TITLES,
         methods=methods(study),

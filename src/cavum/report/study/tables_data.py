@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from cavum.report.study.sheet import Row, Sheet, Shown, shown_p
-from cavum.report.study.wording import ABSENT, cohort_title, number, outcome_titles
+from cavum.report.numbers import ABSENT, number
+from cavum.report.sheet import Row, Sheet, Shown, shown_p
+from cavum.report.study.wording import cohort_title, outcome_titles
 from cavum.stats.table_one import Comparison, Summary
 from cavum.study.baseline import Baseline
 from cavum.study.evaluation import OUT_OF_FOLD

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cavum.report.study.sheet import Row, Sheet, Shown, shown_p
-from cavum.report.study.wording import number, significant
+from cavum.report.numbers import number, significant
+from cavum.report.sheet import Row, Sheet, Shown, shown_p
 from cavum.stats.formula import Category, Number
 from cavum.stats.odds_ratios import Effect
 from cavum.study.effects import EffectRow

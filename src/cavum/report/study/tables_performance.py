@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cavum.report.study.sheet import Row, Sheet, Shown, shown_p
-from cavum.report.study.wording import cohort_title, judged_title, number
+from cavum.report.numbers import number
+from cavum.report.sheet import Row, Sheet, Shown, shown_p
+from cavum.report.study.wording import cohort_title, judged_title
 from cavum.study.evaluation import Performance
 from cavum.study.result import ModelResult, StudyResult
 from cavum.study.rows import TRAIN

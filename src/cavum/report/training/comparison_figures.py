@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from cavum.report.study.canvas import FULL_WIDTH, Drawing, panels, shortened
+from cavum.report.canvas import FULL_WIDTH, Drawing, panels, shortened
 from cavum.report.training.comparison_tables import TITLES
 from cavum.training.comparison import Comparison
 

@@ -1,17 +1,15 @@
 """Writing a comparison's views. `result.json` goes last, so an interrupted run does not look finished."""
 
 import math
-from base64 import b64encode
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, cast
 
 from cavum import __version__
-from cavum.io.output import remove, write_json, write_text, writing
+from cavum.io.output import remove, write_json, write_text
 from cavum.io.rows import write_csv
 from cavum.metrics.summary import Spread
+from cavum.report.canvas import pictures_of, write_pictures
 from cavum.report.page import render
-from cavum.report.study.canvas import picture
 from cavum.report.training import comparison_overlays as overlays
 from cavum.report.training.comparison_figures import boxes, curves
 from cavum.report.training.comparison_tables import TITLES, tables
@@ -23,23 +21,19 @@ _OPTIONAL_TABLES = "labels", "tests", "detection"
 
 def write_folder(result: Comparison, folder: Path) -> None:
     sheets = tables(result)
-    pictures = {d.__name__: drawn for d in (boxes, curves) if (drawn := picture(cast(Any, d), cast(Any, result)))}
+    pictures = pictures_of(result, (boxes, curves))
     page = render(
         "comparison.html",
         result=result,
         patients=len({case.group for case in result.cases}),
         sheets=sheets,
         pictures=pictures,
-        encoded={name: b64encode(drawn.svg.encode()).decode() for name, drawn in pictures.items()},
         examples=[(example, overlays.tiles(example, result)) for example in result.examples],
         colours=(overlays.TRUTH_COLOUR, overlays.PREDICTED_COLOUR),
     )
     for name in ("result.json", *(f"tables/{name}.csv" for name in _OPTIONAL_TABLES)):
         remove(folder / name)
-    for name, drawn in pictures.items():
-        write_text(folder / f"figures/{name}.svg", drawn.svg)
-        with writing(folder / f"figures/{name}.png") as partial:
-            partial.write_bytes(drawn.png)
+    write_pictures(pictures, folder / "figures")
     for name, sheet in sheets.items():
         write_csv(folder / f"tables/{name}.csv", sheet.saved())
     fold_of = result.fold_of

@@ -5,8 +5,8 @@ from functools import partial
 from statistics import median
 
 from cavum.metrics.summary import Spread, Summary
-from cavum.report.study.sheet import Row, Sheet, Shown, shown_p
-from cavum.report.study.wording import number
+from cavum.report.numbers import number
+from cavum.report.sheet import Row, Sheet, Shown, shown_p
 from cavum.training.comparison import Comparison
 
 TITLES = {

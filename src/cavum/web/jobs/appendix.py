@@ -9,7 +9,7 @@ from cavum.appendix.features import REGIONS
 from cavum.appendix.result import MEASURED, AppendixResult
 from cavum.appendix.signs import TITLES
 from cavum.io.meshes import ColouredMesh
-from cavum.report.appendix.pictures import WALL
+from cavum.report.appendix.palette import WALL
 from cavum.stats.risk_model import RiskModel
 from cavum.volume import Grid, Scan
 from cavum.volume.mesh import surface

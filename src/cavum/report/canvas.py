@@ -4,27 +4,22 @@ import io
 import logging
 import math
 import warnings
-from collections.abc import Callable
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TypeVar
 
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cavum.study.result import StudyResult
+from cavum.io.output import write_text, writing
+
+Result = TypeVar("Result")
 
 FULL_WIDTH, PANEL = 7.1, 3.5  # Inches.
 DPI = 300
-# Okabe and Ito's colours, and dashes, so that colour-blind readers and grey print both tell the models apart.
-MODEL_LINES: dict[str, dict[str, Any]] = {
-    "clinical": {"color": "#009E73", "linestyle": (0, (4, 1.5))},
-    "ct": {"color": "#009E73", "linestyle": (0, (4, 1.5))},
-    "radiomics": {"color": "#0072B2", "linestyle": (0, (6, 1, 1, 1))},
-    "combined": {"color": "#D55E00", "linestyle": "-"},
-}
-OUTCOME_COLOURS = "#56B4E9", "#D55E00"
-GUIDE: dict[str, Any] = {"color": "#666666", "linewidth": 0.8, "linestyle": ":"}
 
 _STYLE = {
     "font.family": "sans-serif",
@@ -65,12 +60,28 @@ class Picture:
     caption: str
     width_inches: float
 
+    @property
+    def uri(self) -> str:
+        return f"data:image/svg+xml;base64,{b64encode(self.svg.encode()).decode()}"
 
-def picture(draw: Callable[[StudyResult], Drawing | None], study: StudyResult) -> Picture | None:
+
+def pictures_of(result: Result, figures: Iterable[Callable[[Result], Drawing | None]]) -> dict[str, Picture]:
+    """By the name of the function that draws each. One that has nothing to show is left out."""
+    return {draw.__name__: drawn for draw in figures if (drawn := _picture(draw, result))}
+
+
+def write_pictures(pictures: Mapping[str, Picture], folder: Path) -> None:
+    for name, drawn in pictures.items():
+        write_text(folder / f"{name}.svg", drawn.svg)
+        with writing(folder / f"{name}.png") as partial:
+            partial.write_bytes(drawn.png)
+
+
+def _picture(draw: Callable[[Result], Drawing | None], result: Result) -> Picture | None:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # The SVG shows it in the viewer's font.
-        drawing = draw(study)
+        drawing = draw(result)
         if drawing is None:
             return None
         figure, svg, png = drawing.figure, io.StringIO(), io.BytesIO()
@@ -91,10 +102,6 @@ def panels(titles: list[str], height: float = 3.3, columns: int = 2, width: floa
     for index, (panel, title) in enumerate(zip(axes, titles, strict=True)):
         panel.set_title(f"({chr(ord('A') + index % 26)}) {title}" if len(titles) > 1 else title)
     return figure, axes
-
-
-def model_line(name: str, study: StudyResult) -> dict[str, Any]:
-    return MODEL_LINES[name] | ({"linestyle": "-"} if len(study.models) == 1 else {})
 
 
 def shortened(name: str, longest: int = 54) -> str:

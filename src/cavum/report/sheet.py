@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cavum.report.study.wording import ABSENT, number, p_value
+from cavum.report.numbers import ABSENT, number, p_value
 
 
 @dataclass(frozen=True)
