@@ -108,7 +108,7 @@ def test_the_appendix_job_reports_with_a_model(head, tmp_path):
 def test_a_result_that_is_refused_does_not_hold_back_its_correction(working, archive):
     spool, worker = working(quiet_s=3600)
     series = next(series for series in spool.series() if spool.record(series).results)
-    shutil.copytree(spool.results(series, 1), made := spool.workplace(series))
+    shutil.copytree(spool.results(series, 1), made := spool.job_folder(series))
     spool.keep_results(series, made)
     archive.refuses = 1
     worker.round()

@@ -111,7 +111,7 @@ def appendix(
         outline = trace(image, np.asarray(clicks))
     result = measure(image, outline, request, settings)
     if output is not None:
-        _write(result, image, Path(output), case, source=source, slicer=slicer)
+        write_views(result, image, Path(output), case, source=source, slicer=slicer)
     return result
 
 
@@ -182,7 +182,7 @@ def _check_folder(folder: Path, inputs: list[object]) -> None:
         raise InputError(f"{folder} is a file, or lies inside one. Name a folder for the results.")
 
 
-def _write(
+def write_views(
     result: AppendixResult, scan: Scan, folder: Path, case: str, *, source: Source | None = None, slicer: bool = False
 ) -> None:
     from cavum.report.appendix.document import appendix_report

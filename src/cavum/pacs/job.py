@@ -45,7 +45,7 @@ def run_job(job: str, model: str | None, slices: Path, output: Path, earlier: Pa
 
 def _main(job: str, model: str, slices: str, output: str, earlier: str) -> int:
     from cavum import api
-    from cavum.api._export import REPORT, export
+    from cavum.api._export import REPORT
     from cavum.io.scans import read_scan, read_source
 
     # Only a fault of the scan is a refusal. A damaged model or a failing disk can be mended, and the job run again.
@@ -59,7 +59,7 @@ def _main(job: str, model: str, slices: str, output: str, earlier: str) -> int:
         result = api.sinus(scan, model=model) if job == "sinus" else api.appendix(scan, model=model)
     except UnsuitableError as error:
         return _refuse(error)
-    export(result, source, output, replaces=Path(earlier, REPORT) if earlier else None)
+    api.export(result, source, output, replaces=Path(earlier, REPORT) if earlier else None)
     return 0
 
 

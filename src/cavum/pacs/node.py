@@ -91,7 +91,7 @@ class Worker:
 
     def _work(self, series: str) -> None:
         settings, spool = self._settings, self._spool
-        slices, made, latest = spool.folder(series) / "slices", spool.workplace(series), spool.record(series).results
+        slices, made, latest = spool.folder(series) / "slices", spool.job_folder(series), spool.record(series).results
         log.info("Series %s: running the job on %d files.", series, len(list(slices.glob("*.dcm"))))
         where = spool.folder(series) / "record.json"
         try:

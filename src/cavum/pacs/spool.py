@@ -8,16 +8,16 @@ import filecmp
 import hashlib
 import json
 import shutil
-import sqlite3
 import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from cavum.errors import InputError
+from cavum.io.locks import locked
 from cavum.pacs import durable
 from cavum.pacs.log import log
 
@@ -64,7 +64,7 @@ class Spool:
     def results(self, series: str, number: int) -> Path:
         return self.folder(series) / "results" / str(number)
 
-    def workplace(self, series: str) -> Path:
+    def job_folder(self, series: str) -> Path:
         """An unused name for a job's output. The job of a killed node may outlive it, and leave one here."""
         return self.folder(series) / f"work-{uuid.uuid4().hex[:8]}"
 
@@ -159,20 +159,15 @@ class Spool:
 def open_spool(root: Path) -> Iterator[Spool]:
     """For this process alone. A folder that is missing or empty becomes a spool."""
     spool = Spool(root.absolute())
-    try:
-        durable.make_folder(spool.root)
-        _check_format(spool.root)
-        # SQLite's lock works on every system, and ends with the process however that ends.
-        lock = sqlite3.connect(spool.root / _LOCK, timeout=0)
-    except (OSError, sqlite3.Error) as error:
-        raise _unusable(root, error) from error
-    with closing(lock):
+    taken = InputError(f"{root} is in use by another node. Stop that one, or give this one a spool of its own.")
+    with ExitStack() as stack:
         try:
-            lock.execute("PRAGMA journal_mode=OFF")
-            lock.execute("BEGIN EXCLUSIVE")
+            durable.make_folder(spool.root)
+            _check_format(spool.root)
+            stack.enter_context(locked(spool.root / _LOCK, taken))
             spool._prepare()
-        except (OSError, sqlite3.Error) as error:
-            raise _unusable(root, error) from error
+        except OSError as error:
+            raise InputError(f"{root} cannot be used as a spool: {error.strerror}. Choose another folder.") from error
         yield spool
 
 
@@ -190,12 +185,6 @@ def _check_format(root: Path) -> None:
             raise InputError(
                 f"{root} holds other files, and the node deletes in its spool. Give a new or empty folder."
             )
-
-
-def _unusable(root: Path, error: Exception) -> InputError:
-    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-        return InputError(f"{root} is in use by another node. Stop that one, or give this one a spool of its own.")
-    return InputError(f"{root} cannot be used as a spool: {getattr(error, 'strerror', error)}. Choose another folder.")
 
 
 def _is_copy(path: Path, other: Path) -> bool:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cavum import api
-from cavum.api._export import export
 from cavum.api.review.appendix import AppendixReview, patient_inputs
 from cavum.api.review.base import Review, Reviewed
 from cavum.api.review.edits import Edits
@@ -138,7 +137,7 @@ class Cases(Shelf[Case]):
     def write_dicom(self, id: str, folder: Path) -> None:
         with self.opened(id) as opened:
             options = ScanOptions(series=opened.case.series)
-            export(opened.result, _scan_in(self.folder(id)), folder, options=options)
+            api.export(opened.result, _scan_in(self.folder(id)), folder, options=options)
 
     def delete(self, id: str) -> None:
         super().delete(id)

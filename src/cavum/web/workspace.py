@@ -12,13 +12,12 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-
 from cavum.errors import InputError
+from cavum.io.locks import locked
 from cavum.io.output import write_json
 
 FORMAT, FORMAT_VERSION = "cavum-workspace", 1
@@ -31,23 +30,23 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self._scratch = self.folder / "scratch"
-        self._lock = FileLock(self.folder / ".lock", timeout=0)
+        self._held = ExitStack()
 
     def __enter__(self) -> Self:
+        taken = InputError(f"Another `cavum serve` has {self.folder} open. Use that one, or stop it.")
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._check_format()
-            self._lock.acquire()
+            self._held.enter_context(locked(self.folder / ".lock", taken))
             if self._scratch.exists():
                 shutil.rmtree(self._scratch)
-        except Timeout:
-            raise InputError(f"Another `cavum serve` has {self.folder} open. Use that one, or stop it.") from None
         except OSError as error:
+            self._held.close()
             raise InputError(f"{self.folder} cannot be a workspace: {error.strerror}. Choose another.") from error
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.release()
+        self._held.close()
 
     def scratch(self) -> Path:
         """A new, empty folder, whose name can serve as an id."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cavum.api._appendix import _write, appendix
+from cavum.api._appendix import appendix, write_views
 from cavum.api.review.base import Review, Reviewed, outline_warnings
 from cavum.api.review.edits import Edits
 from cavum.appendix.clicks import check_points
@@ -59,7 +59,7 @@ class AppendixReview(Review[AppendixResult]):
         return Reviewed(result, result.to_json() if result else None, outline, mask)
 
     def write(self, result: AppendixResult, folder: str | Path) -> None:
-        _write(result, self.scan, Path(folder), self._case, slicer=True)
+        write_views(result, self.scan, Path(folder), self._case, slicer=True)
 
     def _trace(self, edits: Edits, asked: Mapping[str, Any]) -> AppendixResult | None:
         if len(edits.points_mm) < 2:
