@@ -6,7 +6,8 @@ import math
 import re
 import warnings
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,24 +21,40 @@ from cavum.io.output import writing
 
 def read_sheet(path: Path, max_bytes: int) -> tuple[list[list[str]], list[str]]:
     """The cells of the first visible sheet that holds more than a note, and a remark if there are other sheets."""
+    with _opened(path, max_bytes) as book:
+        sheets = [sheet for sheet in book if sheet.sheet_state == "visible"]
+        rows: list[list[str]] = []
+        for sheet in sheets:
+            rows = _rows(sheet)
+            if sum(sum(map(bool, row)) > 1 for row in rows) > 1:
+                note = f"{path.name} has {len(sheets)} sheets; only '{sheet.title}' was read."
+                return rows, [note] if len(sheets) > 1 else []
+        return rows, []
+
+
+def read_sheets(path: Path, max_bytes: int) -> dict[str, list[list[str]]]:
+    """The cells of every sheet, by its title."""
+    with _opened(path, max_bytes) as book:
+        return {sheet.title: _rows(sheet) for sheet in book}
+
+
+@contextmanager
+def _opened(path: Path, max_bytes: int) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(item.file_size for item in archive.infolist()) > max_bytes:
                 raise InputError(f"{path} unpacks past the limit of {max_bytes >> 20} MB for a table. Split it.")
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # Styles and macros do not matter.
-            sheets = [s for s in load_workbook(file, read_only=True, data_only=True) if s.sheet_state == "visible"]
-            rows: list[list[str]] = []
-            for sheet in sheets:
-                sheet.reset_dimensions()  # Some exporters state a wrong size, which would cut the table short.
-                rows = [[_text(cell) for cell in row] for row in sheet.iter_rows()]
-                if sum(sum(map(bool, row)) > 1 for row in rows) > 1:
-                    note = f"{path.name} has {len(sheets)} sheets; only '{sheet.title}' was read."
-                    return rows, [note] if len(sheets) > 1 else []
-            return rows, []
+            yield load_workbook(file, read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError, EOFError) as error:
         raise InputError(
             f"{path} is not a readable workbook: it is damaged, has a password or is another format. Save it again."
         ) from error
+
+
+def _rows(sheet: Any) -> list[list[str]]:
+    sheet.reset_dimensions()  # Some exporters state a wrong size, which would cut the table short.
+    return [[_text(cell) for cell in row] for row in sheet.iter_rows()]
 
 
 def _text(cell: Any) -> str:

@@ -2,13 +2,13 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import reduce
 from typing import Any
 
 from cavum.errors import SettingsError
+from cavum.io.typed_values import typed_value
 from cavum.training.recipe import Recipe
 
 _FIXED = "format_version", "name", "labels", "merge_labels", "grow_mm", "corrections", "validation_share", "seed"
@@ -80,14 +80,7 @@ def _dimension(text: str, values: str, whole: bool) -> Choices | Range:
         return Range(low, high)
     # A shell takes the quotation marks off words.
     words = [word.strip() for word in values.split(",")]
-    choices = [_value(word) for word in words] if "[" not in values else _value(f"[{values}]")
+    choices = [typed_value(word) for word in words] if "[" not in values else typed_value(f"[{values}]")
     if not all(words) or not isinstance(choices, list):
         raise wrong
     return Choices([value for n, value in enumerate(choices) if value not in choices[:n]])
-
-
-def _value(text: str) -> object:
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text

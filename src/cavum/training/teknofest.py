@@ -122,22 +122,13 @@ def _sheets(workbook: Path) -> Iterator[_Sheet]:
 
 
 def _cells(workbook: Path) -> dict[str, list[list[str]]]:
-    from openpyxl import load_workbook
+    from cavum.io.tables_workbook import read_sheets
 
-    from cavum.io.tables_workbook import read_sheet
-
-    read_sheet(workbook, MAX_BYTES)  # Refuses one that is damaged or too large.
-    cells = {}
-    with workbook.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            rows = sheet.iter_rows(values_only=True)
-            cells[sheet.title] = [[_text(value) for value in row] for row in rows]
-    return cells
+    return {title: [list(map(_plain, row)) for row in rows] for title, rows in read_sheets(workbook, MAX_BYTES).items()}
 
 
-def _text(value: object) -> str:
-    return " ".join(normalize("NFKC", str("" if value is None else value)).split()).removesuffix(".0")
+def _plain(text: str) -> str:
+    return " ".join(normalize("NFKC", text).split()).removesuffix(".0")
 
 
 def _box(where: str, file: str, corners: str) -> SliceBox:
