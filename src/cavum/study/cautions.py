@@ -78,7 +78,7 @@ def _about_columns(study: StudyResult) -> Iterator[str]:
     if odd := [column.name for column in columns if column.doubt == "text"]:
         yield f"Held out as ids, dates, free text or numbers with units: {listing(odd, 30)}. See also --include."
     if not study.roles.split and (splits := [c.name for c in columns if c.doubt == "split"]):
-        yield f"'{splits[0]}' looks like a split, and was not used. To use it, add --split {splits[0]}."
+        yield f"'{splits[0]}' looks like a split, and was not used. To use it, name it with --split."
     if (count := len(cases.names("clinical"))) > 100:
         yield f"{count} columns were taken as clinical. If they are radiomics features, name them with --radiomics."
     strong = [f"{p.name} (AUC {p.auc:.2f})" for p in cases.predictors.values() if p.auc > _SUSPECT_AUC[p.group]]

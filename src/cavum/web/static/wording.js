@@ -14,6 +14,19 @@ export const JOB_TITLES = { sinus: "Sinuses", appendix: "Appendix" };
 const CONTROLS = {
   include: "Use, even if held out", exclude: "Leave out", categorical: "Categories", ct: "CT sign", radiomics: "Radiomics feature",
   event: "The event to predict", split: "Training and test cases", id: "Case id", patient: "Patient id", label: "Mask label",
-  point: "Points", unenhanced: "The CT is unenhanced",
+  point: "Points", unenhanced: "The CT is unenhanced", series: "In which series?",
 };
-export const withControls = (message) => message.replace(/(?<= )--([a-z]+)\b/g, (option, name) => (Object.hasOwn(CONTROLS, name) ? `“${CONTROLS[name]}”` : option));
+// The options that no control stands for, by the command that has them.
+const COMMANDS = {
+  convert: ["transform", "plane", "spacing", "towards", "picture-left", "window"],
+  study: ["prevalence", "external", "folds"],
+  appendix: ["region", "params"],
+};
+const OPTION = /(?<= )--([a-z]+(?:-[a-z]+)*)/g;
+
+export function withControls(message) {
+  const names = [...message.matchAll(OPTION)].map(([, name]) => name);
+  const command = Object.keys(COMMANDS).find((one) => COMMANDS[one].some((name) => names.includes(name)));
+  const shown = message.replace(OPTION, (option, name) => (Object.hasOwn(CONTROLS, name) ? `“${CONTROLS[name]}”` : option));
+  return command ? `${shown} The app has no control for this: use the command “cavum ${command}”.` : shown;
+}
