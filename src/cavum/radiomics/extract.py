@@ -11,6 +11,7 @@ import numpy as np
 
 from cavum.errors import CavumError, SettingsError
 from cavum.io.options import Transform
+from cavum.io.threads import usable_cores
 from cavum.radiomics import catalogue
 from cavum.radiomics.canvas import Canvas, box_shape, enclosing
 from cavum.radiomics.filters import derived_images
@@ -19,7 +20,7 @@ from cavum.radiomics.prepare import Prepared, prepare
 from cavum.radiomics.readings import AS_DRAWN, PERTURBATIONS, perturbed
 from cavum.radiomics.regions import Choice, Labels, Region, choose_regions
 from cavum.radiomics.settings import Settings
-from cavum.radiomics.workers import Workers, usable_cores
+from cavum.radiomics.workers import Workers
 from cavum.volume import LabelMap, Scan
 
 T = TypeVar("T")

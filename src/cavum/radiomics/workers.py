@@ -7,10 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
-from cavum.io.threads import usable_cores
-
-__all__ = ["Workers", "usable_cores"]
-
 T = TypeVar("T")
 
 

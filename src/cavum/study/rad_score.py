@@ -21,7 +21,6 @@ class RadiomicsFit:
     """For each repeated reading, the ICC and its limits for every feature."""
     lasso: LassoCV | None
     """Fitted on z-scores. None if no feature reached it."""
-    lasso_features: tuple[str, ...]
 
 
 def fit_radiomics(cases: Cases, protocol: Protocol, seed: int) -> RadiomicsFit:
@@ -49,7 +48,7 @@ def fit_radiomics(cases: Cases, protocol: Protocol, seed: int) -> RadiomicsFit:
         remaining[step] = len(kept)
     if not len(kept):
         return RadiomicsFit(
-            Formula(float(np.log(cases.y.mean() / (1 - cases.y.mean()))), ()), remaining, agreement, None, ()
+            Formula(float(np.log(cases.y.mean() / (1 - cases.y.mean()))), ()), remaining, agreement, None
         )
     z = ZScore().fit(x)
     lasso = LassoCV(protocol.lasso_rule, protocol.lasso_folds, protocol.lasso_measure, protocol.lasso_max_features)
@@ -61,4 +60,4 @@ def fit_radiomics(cases: Cases, protocol: Protocol, seed: int) -> RadiomicsFit:
         for j, name in zip(lasso.selected_, names[kept[lasso.selected_]], strict=True)
     )
     formula = Formula(float(lasso.intercept_ - weights @ z.mean_), terms)
-    return RadiomicsFit(formula, remaining, agreement, lasso, tuple(names[kept]))
+    return RadiomicsFit(formula, remaining, agreement, lasso)
