@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ def main() -> None:
     # again on exit, would take a tenth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # OpenBLAS's idle threads spin for 2 ** 26 cycles by default, on cores that the network and the report need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # On Windows, output that goes to a file or a pipe has a code page that lacks most letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
