@@ -15,7 +15,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from cavum.radiomics.shape.cubes import CORNERS, MIDPOINTS, outlines
+from cavum.volume.cubes import CORNERS, MIDPOINTS, outlines
 
 TURNED = 1 << 6  # A case with this corner inside takes the triangles of its complement, turned over.
 

@@ -6,8 +6,7 @@ from functools import cache
 
 import numpy as np
 
-_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-_STEPS = (1, 2, 4)
+from cavum.volume.cubes import MIDPOINTS, outlines
 
 
 def element_areas_mm2(spacing_mm: np.ndarray) -> np.ndarray:
@@ -19,33 +18,19 @@ def element_areas_mm2(spacing_mm: np.ndarray) -> np.ndarray:
 @cache
 def _triangles() -> tuple[np.ndarray, np.ndarray]:
     """Each triangle's case, and its normal, whose length is its area in a cube of side 1."""
-    caps = [(case, _cap(group)) for case in range(1, 255) for group in _groups(case)]
+    # The surface cuts off the corners of the rarer kind.
+    rarer = {case: case if case.bit_count() <= 4 else 255 - case for case in range(1, 255)}
+    caps = [(case, _cap(tuple(loop))) for case, corners in rarer.items() for loop in outlines(corners)]
     return np.array([case for case, cap in caps for _ in cap]), np.concatenate([cap for _, cap in caps])
 
 
-def _groups(case: int) -> Iterator[frozenset[int]]:
-    """The corners of the rarer kind, as far as edges join them. The surface cuts each group off."""
-    rarer = {corner for corner in range(8) if (case >> corner & 1) == (case.bit_count() <= 4)}
-    while rarer:
-        group = {rarer.pop()}
-        while joined := rarer & {corner ^ step for corner in group for step in _STEPS}:
-            group |= joined
-            rarer -= joined
-        yield frozenset(group)
-
-
 @cache
-def _cap(group: frozenset[int]) -> np.ndarray:
-    """The normals of the triangles between the midpoints of the edges that leave a group.
+def _cap(loop: tuple[int, ...]) -> np.ndarray:
+    """The normals of the triangles between the midpoints of a loop of edges.
 
-    An outline that is not flat can be filled in several ways. The way with the largest area is surface-distance's.
+    A loop that is not flat can be filled in several ways. The way with the largest area is surface-distance's.
     """
-    rest = [(_CORNERS[a] + _CORNERS[a ^ step]) / 2 for a in sorted(group) for step in _STEPS if a ^ step not in group]
-    outline = [rest.pop()]
-    while rest:  # Neighbours on the outline share a face of the cube.
-        on_face = (n for n, point in enumerate(rest) if ((point == outline[-1]) & (point != 0.5)).any())
-        outline.append(rest.pop(next(on_face)))
-    ways = np.array(outline)[np.array(list(_fillings(0, len(outline) - 1)))]
+    ways = MIDPOINTS[list(loop)][np.array(list(_fillings(0, len(loop) - 1)))]
     normals = np.cross(ways[:, :, 1] - ways[:, :, 0], ways[:, :, 2] - ways[:, :, 0]) / 2
     return normals[np.linalg.norm(normals, axis=2).sum(axis=1).argmax()]
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from cavum.compiled import kernel
-from cavum.radiomics.shape.cubes import MIDPOINTS, outlines
+from cavum.volume.cubes import MIDPOINTS, outlines
 
 _MEASURED = """
 084 059 458598 14a 0818a1 05914a 15a59a98a 1b5 0841b5 0191b9 1b4b98b84 4a5ab5 0858ab8b5 0494a9ab9 8a9ab9 268 024264
