@@ -26,11 +26,11 @@ from tests.appendix.real_scans import POINTS
 SERIES = "kits00000_noncontrast_dicom"
 
 
-def build(source: Path, folder: Path, syntax: uid.UID) -> None:
+def build(source: Path, folder: Path, syntax: uid.UID, count: int = 600) -> None:
     scan, template = read_scan(source), pydicom.dcmread(min(source.iterdir()))
     template.file_meta.TransferSyntaxUID = syntax
     folder.mkdir(parents=True)
-    for number, place in enumerate(np.linspace(0, len(scan.array) - 1, 600, endpoint=False)):
+    for number, place in enumerate(np.linspace(0, len(scan.array) - 1, count, endpoint=False)):
         below, above = scan.array[int(place) : int(place) + 2]
         pixels = np.rint(below + place % 1 * (above - below) - int(template.RescaleIntercept)).astype(np.uint16)
         template.SOPInstanceUID, template.InstanceNumber = uid.generate_uid(), number
