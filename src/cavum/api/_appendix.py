@@ -23,10 +23,10 @@ from cavum.appendix.result import AppendixResult
 from cavum.appendix.risk import RiskPlan
 from cavum.appendix.signs import checked_signs
 from cavum.appendix.trace import trace
-from cavum.errors import InputError, SettingsError
+from cavum.errors import SettingsError
 from cavum.io.hounsfield import require_hounsfield
 from cavum.io.masks import read_segments
-from cavum.io.output import refuse_overwrite, write_json, write_text
+from cavum.io.output import refuse_file, refuse_overwrite, remove, write_json, write_text
 from cavum.io.rows import write_csv
 from cavum.io.scans import ScanOptions, read_scan
 from cavum.io.volumes import write_image
@@ -178,8 +178,7 @@ def _outline_of_mask(
 
 def _check_folder(folder: Path, inputs: list[object]) -> None:
     refuse_overwrite([folder / name for name in (*_FILES, *exported_names("appendix"))], inputs)
-    if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
-        raise InputError(f"{folder} is a file, or lies inside one. Name a folder for the results.")
+    refuse_file(folder)
 
 
 def write_views(
@@ -188,11 +187,8 @@ def write_views(
     from cavum.report.appendix.document import appendix_report
 
     page = appendix_report(result)
-    try:
-        for name in _FILES:  # Nothing of an earlier patient may stay beside this one's results.
-            (folder / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another output.") from error
+    for name in _FILES:  # Nothing of an earlier patient may stay beside this one's results.
+        remove(folder / name)
     remove_exports(folder, "appendix")
     mask = result.images.mask if result.images else LabelMap(np.zeros(scan.grid.shape, np.uint8), scan.grid)
     write_image(mask, folder / "appendix.nii.gz")

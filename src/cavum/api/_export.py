@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cavum.errors import SettingsError, UnsuitableError
 from cavum.io.output import refuse_overwrite, remove
 from cavum.io.scans import ScanOptions, read_source
-from cavum.io.segments import is_untouched, write_slicer
+from cavum.io.slicer import is_untouched, write_slicer
 from cavum.report.dicom.colours import colour_of
 from cavum.sinus.result import SinusResult
 from cavum.volume import LabelMap, Scan

@@ -18,6 +18,12 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
             raise SettingsError(f"{output} is an input and would be overwritten. Choose another output.")
 
 
+def refuse_file(folder: Path) -> None:
+    """Raise if a file stands where the output folder, or one above it, should be."""
+    if file := next((path for path in (folder, *folder.parents) if path.exists() and not path.is_dir()), None):
+        raise SettingsError(f"{file} is a file, and the output needs a folder. Choose another output.")
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, with the same ending, and rename it once the block succeeds."""

@@ -7,8 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from cavum.errors import SettingsError
-from cavum.io.output import refuse_overwrite, write_json, write_text
+from cavum.io.output import refuse_file, refuse_overwrite, write_json, write_text
 from cavum.io.rows import write_csv
 from cavum.io.tables_workbook import write_workbook
 from cavum.report.canvas import Picture, pictures_of, write_pictures
@@ -45,8 +44,7 @@ _TOP_FILES = "result.json", "report.html", "model.json", "protocol.yaml", "table
 
 def check_folder(folder: Path, inputs: Iterable[object]) -> None:
     """Refuse, before any work, a folder that is a file or in which an input would be overwritten."""
-    if blocked := next((path for path in (folder, *folder.parents) if path.exists() and not path.is_dir()), None):
-        raise SettingsError(f"{blocked} is a file, and a study needs a folder. Choose another output.")
+    refuse_file(folder)
     refuse_overwrite([*(folder / name for name in _TOP_FILES), *folder.glob("tables/*.csv")], inputs)
 
 
