@@ -242,6 +242,14 @@ def test_a_study_gives_the_risk_of_a_real_appendix_that_is_traced_and_corrected(
     assert "appendix.seg.dcm" in zipfile.ZipFile(download(page, "For the PACS", tmp_path / "dicom.zip")).namelist()
 
 
+def test_a_message_names_the_control_or_the_command_that_has_an_option(page):
+    def shown(message):
+        return page.evaluate("async (text) => (await import('./wording.js')).withControls(text)", message)
+
+    assert shown("If it does, use --exclude.") == "If it does, use “Leave out”."
+    assert shown("State --plane, --picture-left.").endswith("use the command “cavum convert”.")
+
+
 def test_a_bad_file_gets_a_message_and_the_page_stays_usable(page, tmp_path):
     (tmp_path / f"{NAME}.zip").write_bytes(b"half a download")
     page.set_input_files("#pick-files", tmp_path / f"{NAME}.zip")

@@ -2,6 +2,7 @@
 import { spinner } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { get } from "./server.js";
+import { withControls } from "./wording.js";
 
 const [page, heading, actions] = ["page", "heading", "actions"].map((id) => document.getElementById(id));
 const POLL_MS = 400;
@@ -15,7 +16,7 @@ export function show(kind, content, bar = {}) {
 
 export function showFailure(message, ...remedies) {
   show("centred", h("section", { class: "card message" },
-    h("h1", {}, "This cannot be shown"), h("p", { role: "alert" }, message), h("div", { class: "row" }, remedies)));
+    h("h1", {}, "This cannot be shown"), h("p", { role: "alert" }, withControls(message)), h("div", { class: "row" }, remedies)));
 }
 
 // A page that says what is being done and for how long, until the work ends. A case's stage comes from the server.

@@ -5,7 +5,7 @@ import { show, showProgress } from "../frame.js";
 import { ask } from "../notices.js";
 import { deleteButton, titleField } from "../records.js";
 import { get, send } from "../server.js";
-import { JOB_TITLES, capital, count } from "../wording.js";
+import { JOB_TITLES, capital, count, withControls } from "../wording.js";
 
 const JOB_NOTES = { sinus: "Outlines and the Lund-Mackay score, found automatically", appendix: "Width, signs and risk, from a click on its base and its tip" };
 
@@ -44,7 +44,7 @@ export async function seriesPage(id, signal) {
     fill(preview, spinner());
     const content = await get(`${path}/preview?series=${encodeURIComponent(wanted)}`, signal).then(
       (pictures) => Object.entries(pictures).map(([plane, src]) => h("img", { src, alt: `The middle ${plane} slice` })),
-      (error) => h("p", {}, error.message));
+      (error) => h("p", {}, withControls(error.message)));
     if (wanted === previewed) fill(preview, content);
   }
 
