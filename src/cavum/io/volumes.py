@@ -28,7 +28,7 @@ def read_volume(path: Path, transform: Transform | None = None) -> VolumeFile:
             volume = read_nifti(path, transform)
         else:
             volume = read_nrrd(path) if kind == "NRRD" else read_metaimage(path)
-    except (EOFError, OSError, LookupError, ValueError, OverflowError, IsalError) as error:
+    except (EOFError, OSError, LookupError, ValueError, OverflowError, IsalError) as error:  # type: ignore[misc]
         raise InputError(f"{path} is truncated, damaged or not {kind}. Copy or export it again.") from error
     if not np.isfinite(volume.grid.affine).all() or not volume.grid.voxel_ml > 0:
         raise InputError(f"{path} has a damaged geometry, so its voxels cannot be placed. Export it again.")

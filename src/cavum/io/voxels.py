@@ -43,7 +43,7 @@ def placed(values: np.ndarray, sizes: Sequence[int], steps_mm: Mapping[int, Any]
     columns = [np.append(steps_mm[axis], [0.0])[:3] for axis in spatial]
     if len(columns) == 2:
         # As in ITK, a picture in the plane z = 0 is stacked towards the head, whichever way its axes turn.
-        normal = np.cross(*columns)
+        normal = np.cross(columns[0], columns[1])
         columns.append(normal / (np.linalg.norm(normal) or 1) if normal[:2].any() else np.array([0.0, 0.0, 1.0]))
     affine = np.eye(4)
     affine[:3] = np.column_stack([*columns[::-1], np.append(origin_mm, [0.0])[:3]])
