@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cavum.api._export import export, export_slicer, exported_names, remove_exports, source_for
 from cavum.io.hounsfield import require_hounsfield
-from cavum.io.output import refuse_overwrite, remove, write_json
+from cavum.io.output import refuse_file, refuse_overwrite, remove, write_json
 from cavum.io.scans import ScanOptions, read_scan
 from cavum.io.volumes import write_image
 from cavum.report.sinus.page import write_report
@@ -39,6 +39,7 @@ def sinus(
     `dicom` also writes the result as SEG and SR, and `slicer` the masks as 3D Slicer segmentations.
     """
     if output is not None:
+        refuse_file(Path(output))
         earlier_result = Path(previous, "result.json") if isinstance(previous, str | Path) else None
         refuse_overwrite(
             (Path(output, name) for name in (*_FILES, *exported_names(*_MASKS))), [scan, previous, earlier_result]

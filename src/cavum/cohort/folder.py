@@ -8,10 +8,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from cavum.cohort.record import read_record
 from cavum.errors import InputError, SettingsError
+from cavum.io.locks import locked
 from cavum.io.output import remove, write_json
 
 FORMAT_VERSION = 1
@@ -85,15 +84,14 @@ def opened(root: Path, job: str) -> Iterator[Folder]:
         try:
             _check_is_ours(root, job)
             root.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(root.resolve() / _LOCK, timeout=0))
+            busy = SettingsError(f"Another batch is running in {root}. Wait for it, or choose another folder.")
+            stack.enter_context(locked(root.resolve() / _LOCK, busy))
             _check_is_ours(root, job)
             write_json(root / STATE, {"format_version": FORMAT_VERSION, "job": job})
             shutil.rmtree(root / _WORK, ignore_errors=True)
             stack.callback(shutil.rmtree, folder.root / _WORK, ignore_errors=True)
             folder.scratch.mkdir(parents=True)
             (root / CASES).mkdir(exist_ok=True)
-        except Timeout:
-            raise SettingsError(f"Another batch is running in {root}. Wait for it, or choose another folder.") from None
         except OSError as error:
             raise InputError(f"{root} cannot be written: {error.strerror}. Choose another folder.") from error
         yield folder
