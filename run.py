@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-EXTRAS = {"test": "[test,train]", "train": "[train]"}
+EXTRAS = {"test": "[test,train]"} | dict.fromkeys(("train", "compare", "tune", "explain"), "[train]")
 
 
 def install(extras):
