@@ -184,3 +184,17 @@ def write_nifti(path, array, sform=None, qform=None, kind=nibabel.Nifti1Image, c
             setter((np.diag([-1, -1, 1, 1]) @ grid.affine)[:, [2, 1, 0, 3]], code)
     image.to_filename(path)
     return path
+
+
+def write_huge_headers(folder):
+    """The names of files that promise just over 2^31 voxels."""
+    header = nibabel.Nifti1Header()
+    header.set_data_shape((1291, 1291, 1291))
+    headers = {
+        "huge.nii": header.binaryblock + bytes(8),
+        "huge.nrrd": b"NRRD0004\ntype: short\ndimension: 3\nsizes: 1291 1291 1291\nendian: little\nencoding: raw\n\n0",
+        "huge.mha": b"NDims = 3\nDimSize = 1291 1291 1291\nElementType = MET_SHORT\nElementDataFile = LOCAL\n00",
+    }
+    for name, content in headers.items():
+        (folder / name).write_bytes(content)
+    return list(headers)

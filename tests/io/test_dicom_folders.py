@@ -221,3 +221,12 @@ def test_a_path_without_a_scan_says_what_is_there(tmp_path):
     (tmp_path / "ct.nii.gz").write_text("hello")
     with pytest.raises(InputError, match=r"holds .*ct\.nii\.gz"):
         read_scan(tmp_path)
+
+
+def test_a_choice_among_series_and_lossy_compression_are_reported(tmp_path):
+    save(series(2, 3) + series(3, 5, LossyImageCompression="01"), tmp_path)
+    assert read_scan(tmp_path).warnings == (
+        "Of several scans, series 2 was used: it has the most slices. --series chooses.",
+    )
+    [warning] = read_scan(tmp_path, ScanOptions(series="3")).warnings
+    assert "compressed with loss" in warning

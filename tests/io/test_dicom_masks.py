@@ -39,6 +39,7 @@ def write_rtstruct(folder, structures, first_number=1):
         np.zeros((1, 1), np.int16), (0, 0, 0), Modality="RTSTRUCT", SOPClassUID=uid.RTStructureSetStorage
     )
     del dataset.PixelData, dataset.Rows, dataset.Columns
+    dataset.ReferencedFrameOfReferenceSequence = [item(FrameOfReferenceUID=dataset.pop("FrameOfReferenceUID").value)]
     numbered = list(enumerate(structures.items(), first_number))
     dataset.StructureSetROISequence = [item(ROINumber=number, ROIName=name) for number, (name, _) in numbered]
     dataset.ROIContourSequence = [
@@ -150,3 +151,16 @@ def test_a_contour_with_a_damaged_number_is_never_dropped_in_silence(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"\\12.000000", b"\\12.0#0000", 1))
     with pytest.raises(InputError, match="damaged"):
         read_mask(path, GRID)
+
+
+def test_a_mask_of_another_examination_is_refused_although_it_overlaps(tmp_path, slices):
+    seg = write_seg(tmp_path / "seg", slices, np.stack([FIRST, SECOND], -1))
+    rtstruct = write_rtstruct(tmp_path, {"a": [outline(2, (1, 9), (1, 8))]})
+    same = read_scan(save(slices, tmp_path / "same"))
+    other = read_scan(
+        save(slices_of(ramp(GRID), FrameOfReferenceUID="1.2.5", SeriesInstanceUID="1.2.6"), tmp_path / "other")
+    )
+    for path in (seg, rtstruct):
+        assert read_segments(path, same)[0].mask.array.any()
+        with pytest.raises(InputError, match="another examination or patient"):
+            read_segments(path, other)

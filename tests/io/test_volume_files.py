@@ -12,7 +12,7 @@ from cavum.io.volumes import write_image
 from cavum.radiomics.images import load_scan
 from cavum.volume import Grid, LabelMap, Scan
 from cavum.volume.itk import grid_of, to_itk
-from tests.io.synthetic import ORIENTATIONS, ramp, ramp_error, rotation, write_nifti
+from tests.io.synthetic import ORIENTATIONS, ramp, ramp_error, rotation, write_huge_headers, write_nifti
 
 GRID = Grid.build((6, 14, 10), (2.5, 1, 0.8), (4, -7, 11))
 SCAN = ramp(GRID)
@@ -124,16 +124,8 @@ def test_a_changed_byte_in_a_compressed_nifti_is_noticed(tmp_path):
 
 
 def test_headers_that_promise_too_many_voxels_are_refused(tmp_path):
-    header = nibabel.Nifti1Header()
-    header.set_data_shape((2000, 2000, 2000))
-    files = {
-        "a.nii": header.binaryblock + bytes(8),
-        "a.nrrd": b"NRRD0004\ntype: short\ndimension: 3\nsizes: 2000 2000 2000\nendian: little\nencoding: raw\n\n00",
-        "a.mha": b"NDims = 3\nDimSize = 2000 2000 2000\nElementType = MET_SHORT\nElementDataFile = LOCAL\n00",
-    }
-    for name, content in files.items():
-        (tmp_path / name).write_bytes(content)
-        with pytest.raises(InputError, match="promises 8,000,000,000 voxels"):
+    for name in write_huge_headers(tmp_path):
+        with pytest.raises(InputError, match="promises 2,151,685,171 voxels"):
             read_scan(tmp_path / name)
 
 

@@ -108,7 +108,6 @@ def _of_dicom(path: Path, contents: "Contents", options: ScanOptions) -> Invento
 
 
 def _of_series(series: "Series") -> SeriesInfo:
-    from cavum.io.dicom.scan import series_warnings
     from cavum.io.dicom.units import why_not_hu
 
     identity = (series.id, series.description, series.modality, len(series.frames), series.uid)
@@ -120,5 +119,5 @@ def _of_series(series: "Series") -> SeriesInfo:
         grid=series.stack.grid,
         slice_mm=series.stack.slice_mm,
         not_hu=why_not_hu(series),
-        warnings=series_warnings(series),
+        warnings=series.warnings,
     )

@@ -89,7 +89,8 @@ def _read_layers(
         # Aligning by index ignores the header, so a contradiction in it does not matter.
         stored = _volume_layers(path, transform or ("sform" if by_index and grid else None))
         return _placed(path, [_named(labels, label_file) for labels in stored], grid, by_index)
-    layers = _dicom_layers(path, None if by_index else grid)
+    uids = like.uids if isinstance(like, Scan) and not by_index else frozenset()
+    layers = _dicom_layers(path, None if by_index else grid, uids)
     if by_index:
         return _placed(path, [layer.labels for layer in layers], grid, by_index)
     _refuse_elsewhere(path, layers, None)
@@ -105,10 +106,10 @@ def _volume_layers(path: Path, transform: Transform | None) -> list[LabelMap]:
     ]
 
 
-def _dicom_layers(path: Path, grid: Grid | None) -> list[_Layer]:
+def _dicom_layers(path: Path, grid: Grid | None, uids: frozenset[str]) -> list[_Layer]:
     from cavum.io.dicom.mask import read_dicom_segments
 
-    segments = read_dicom_segments(path, grid)
+    segments = read_dicom_segments(path, grid, uids)
     if not segments:
         raise InputError(f"{path} holds no segments. Export it again.")
     cut_off = frozenset(segment.value for segment in segments if segment.cut_off)

@@ -71,7 +71,7 @@ def extract(
     canvas = Canvas(scan.array, scan.grid, flat)
     results = []
     workers = Workers(threads or usable_cores())
-    choices = choose_regions(mask, scan.grid, settings, labels, workers, by_index, transform)
+    choices = choose_regions(mask, scan, settings, labels, workers, by_index, transform)
     if settings.normalize:
         canvas = canvas.normalised(settings)
     wanted = [(choice, reading) for choice in choices for reading in dict.fromkeys((AS_DRAWN, *perturbations))]

@@ -17,7 +17,7 @@ from cavum.io.sources import is_volume_file
 from cavum.radiomics.canvas import placed
 from cavum.radiomics.settings import Settings
 from cavum.radiomics.workers import Workers
-from cavum.volume import Box, Grid, LabelMap
+from cavum.volume import Box, Grid, LabelMap, Scan
 from cavum.volume.images import bounding_box
 
 MAX_EXTENT = 20_000  # A run's length plus a grey level has to fit in 15 bits.
@@ -72,14 +72,15 @@ class Choice:
 
 def choose_regions(
     mask: str | os.PathLike[str] | LabelMap,
-    grid: Grid,
+    scan: Scan,
     settings: Settings,
     labels: Labels,
     workers: Workers,
     by_index: bool = False,
     transform: Transform | None = None,
 ) -> list[Choice]:
-    """Regions lie on `grid`, unless they are to be resampled as PyRadiomics does it: from the mask's own grid."""
+    """Regions lie on the scan's grid, unless they are to be resampled as PyRadiomics does it: from the mask's own."""
+    grid = scan.grid
     filled: dict[int, tuple[Box, np.ndarray]] = {}
     if isinstance(mask, LabelMap) and mask.array.dtype.kind in "bui" and _coincide(mask.grid, grid, settings):
         # The usual case in a loop over loaded images: the mask is read once, and nothing of its size is made.
@@ -88,7 +89,7 @@ def choose_regions(
         values = _values(filled[id(layer)][1])
         segments = [Segment(layer.names.get(value), value, layer) for value in sorted({*values, *layer.names})]
     else:
-        segments = _read(mask if isinstance(mask, LabelMap) else Path(mask), grid, settings, by_index, transform)
+        segments = _read(mask if isinstance(mask, LabelMap) else Path(mask), scan, settings, by_index, transform)
     if labels == "all":
         wanted: list[tuple[int | str, Segment | None]] = [(one.value, one) for one in segments] or [(1, None)]
     else:
@@ -113,14 +114,14 @@ def choose_regions(
 
 
 def _read(
-    mask: Path | LabelMap, grid: Grid, settings: Settings, by_index: bool, transform: Transform | None
+    mask: Path | LabelMap, scan: Scan, settings: Settings, by_index: bool, transform: Transform | None
 ) -> list[Segment]:
     from_own_grid = settings.spacing_mm and settings.convention == "pyradiomics"
     has_grid = isinstance(mask, LabelMap) or is_volume_file(mask)
     looks_first = has_grid and not by_index and (from_own_grid or settings.geometry_tolerance)
     own = read_segments(mask, transform=transform) if looks_first else []
-    by_index = by_index or bool(own and _coincide(own[0].layer.grid, grid, settings))
-    aligned = read_segments(mask, grid, by_index=by_index, transform=transform)
+    by_index = by_index or bool(own and _coincide(own[0].layer.grid, scan.grid, settings))
+    aligned = read_segments(mask, scan, by_index=by_index, transform=transform)
     if by_index or not (own and from_own_grid):
         return aligned
     cut_off = {(segment.value, segment.name) for segment in aligned if segment.cut_off}

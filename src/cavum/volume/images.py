@@ -46,6 +46,7 @@ class Scan(Image):
     are not Hounsfield units. `window_hu` is the range that survives in pictures exported with a display window.
     `slice_mm` is the thickness, or the widest step, of the acquired slices where that may differ from the grid's
     spacing. `warnings` are what the reader found wrong and worked around. `source` names the series, never the patient.
+    `uids` are those of a DICOM series and of its frame of reference, by which a DICOM mask names its scan.
     """
 
     modality: str | None = None
@@ -54,6 +55,7 @@ class Scan(Image):
     slice_mm: float | None = None
     warnings: tuple[str, ...] = ()
     source: str = ""
+    uids: frozenset[str] = frozenset()
 
     @property
     def in_view(self) -> np.ndarray:

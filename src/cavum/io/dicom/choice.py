@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,7 @@ def choose_series(path: Path, contents: Contents, wanted: str | None, job: str |
     _refuse_two_patients(path, candidates)
     if len(usable) == 1:
         return usable[0], "it is the only scan" if wanted is None else "it was asked for"
-    reasons = []
+    reasons, has_rivals = [], wanted is None and len({series.uid for series in usable}) > 1
     for reason, test in _TESTS.items():
         if job == "sinus" or reason not in _SINUS_ONLY:
             scores = [test(series) for series in usable]
@@ -80,7 +81,8 @@ def choose_series(path: Path, contents: Contents, wanted: str | None, job: str |
                 reasons.append(reason)
     if len(usable) > 1:
         reasons.append(f"is the first of {len(usable)} that suit equally")
-    return usable[0], "it " + " and ".join(filter(None, [", ".join(reasons[:-1]), reasons[-1]]))
+    because = "it " + " and ".join(filter(None, [", ".join(reasons[:-1]), reasons[-1]]))
+    return replace(usable[0], chosen_because=because if has_rivals else None), because
 
 
 def _named(path: Path, found: list[Series], wanted: str) -> list[Series]:

@@ -23,7 +23,8 @@ _KEPT = """
     SamplesPerPixel PhotometricInterpretation NumberOfFrames Rows Columns PixelSpacing BitsAllocated BitsStored
     PixelRepresentation PixelPaddingValue PixelPaddingRangeLimit RescaleIntercept RescaleSlope RescaleType
     SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence SegmentationType SegmentSequence
-    MaximumFractionalValue FrameOfReferenceUID LossyImageCompression
+    MaximumFractionalValue FrameOfReferenceUID ReferencedFrameOfReferenceSequence ReferencedSeriesSequence
+    LossyImageCompression
 """
 _TAGS = [keyword_dict[keyword] for keyword in _KEPT.split()]
 _PIXEL_DATA_TAGS = (b"\xe0\x7f\x10\x00", b"\x7f\xe0\x00\x10")

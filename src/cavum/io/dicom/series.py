@@ -30,7 +30,7 @@ class Series:
     """Frames that form one volume, ordered along their normal, unless `unusable` says what they are instead.
 
     `id` is the series number, with .1, .2 and so on where several share one. `parts` counts the volumes that the
-    DICOM series was split into.
+    DICOM series was split into. `chosen_because` is set if other series could have been used and none was asked for.
     """
 
     header: Header
@@ -38,6 +38,7 @@ class Series:
     unusable: str | None = None
     id: str = ""
     parts: int = 1
+    chosen_because: str | None = None
 
     @property
     def uid(self) -> str:
@@ -61,6 +62,18 @@ class Series:
     def title(self) -> str:
         return f"series {self.id} ({self.description})" if self.description else f"series {self.id}"
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        found = []
+        if self.chosen_because:
+            found.append(f"Of several scans, {self.title} was used: {self.chosen_because}. --series chooses.")
+        if self.parts > 1:
+            held = f"The DICOM series holds {self.parts} phases or geometries"
+            found.append(f"{held}, of which {self.id} is one. --series chooses.")
+        if any(frame.header.code("LossyImageCompression") == "01" for frame in self.frames):
+            found.append("The slices were compressed with loss, which changes their texture and finest detail.")
+        return (*found, *self.stack.warnings)
+
     @cached_property
     def stack(self) -> Stack:
         first = self.frames[0]
@@ -77,11 +90,8 @@ class Contents:
     broken: dict[File, str]
 
     def check_readable(self, path: Path, series: Series) -> None:
-        self.check_intact(series)
+        """Raise if the series is too large, or if a broken file belongs to it or is named like the files that do."""
         check_voxels(f"{path}, {series.title},", series.stack.grid.shape)
-
-    def check_intact(self, series: Series) -> None:
-        """Raise if a broken file belongs to the series, or is named like the files that do."""
         patterns = {_name_pattern(frame.header.file) for frame in series.frames} if self.broken else set()
         for file, uid in self.broken.items():
             if series.uid.startswith(uid) if uid else _name_pattern(file) in patterns:
