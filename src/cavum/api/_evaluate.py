@@ -5,6 +5,7 @@ from pathlib import Path
 from cavum.errors import InputError, SettingsError, UnsuitableError
 from cavum.io.cases import case_name, files_by_case
 from cavum.io.masks import read_mask, with_255_as_1
+from cavum.io.options import Transform
 from cavum.io.output import refuse_overwrite
 from cavum.io.rows import write_csv
 from cavum.io.tables_cells import listing
@@ -20,6 +21,7 @@ def evaluate(
     output: str | Path | None = None,
     *,
     align_by_index: bool = False,
+    transform: Transform | None = None,
     tolerance_mm: float = 1.0,
     labelled_slices: bool = False,
     per_slice: bool = False,
@@ -33,20 +35,23 @@ def evaluate(
     Two folders are paired by case name. Every prediction needs its truth; truths without one are an error too, so
     that a failed case cannot drop out of a mean unseen. With `split`, such as `test`, `train,validation` or `all`,
     `truth` is a data set, whose labels are read as `recipe` reads them.
-    The other options are those of `Scoring`.
+    `transform` is the one to trust in a NIfTI mask whose two disagree. The other options are those of `Scoring`.
     """
     scoring = Scoring(tolerance_mm, labelled_slices, per_slice, boxes, iou)
     outputs = [] if output is None else [Path(output)]
     if split is not None:
         if isinstance(predicted, LabelMap) or isinstance(truth, LabelMap) or not Path(predicted).is_dir():
             raise SettingsError("--split takes a folder of predicted masks and a data set.")
+        if transform:
+            raise SettingsError("--transform does not apply to a data set. Give it to `cavum convert`, file by file.")
         scores = list(_of_data_set(Path(predicted), Path(truth), split, recipe, scoring, align_by_index, outputs))
     elif recipe is not None:
         raise SettingsError("--recipe says how a data set is read, and needs --split.")
     else:
         pairs = _pairs(predicted, truth)
         refuse_overwrite(outputs, [mask for pair in pairs.values() for mask in pair])
-        scores = [s for case, pair in pairs.items() for s in score_case(case, *_read(*pair, align_by_index), scoring)]
+        read = ((case, _read(*pair, align_by_index, transform)) for case, pair in pairs.items())
+        scores = [score for case, masks in read for score in score_case(case, *masks, scoring)]
     if all(score.status == "empty" for score in scores):
         where = "true mask" if labelled_slices or per_slice else "mask"
         raise UnsuitableError(f"There is no label in any {where}, so there is nothing to score.")
@@ -55,13 +60,13 @@ def evaluate(
     return scores
 
 
-def _read(prediction: Mask, reference: Mask, by_index: bool) -> tuple[LabelMap, LabelMap]:
-    found, wanted = read_mask(prediction), read_mask(reference)
+def _read(prediction: Mask, reference: Mask, by_index: bool, transform: Transform | None) -> tuple[LabelMap, LabelMap]:
+    found, wanted = (read_mask(mask, transform=transform) for mask in (prediction, reference))
     if by_index or found.grid.shape == wanted.grid.shape:
         if not wanted.grid.matches(found.grid):
-            wanted = read_mask(reference, found.grid, by_index=by_index)
+            wanted = read_mask(reference, found.grid, by_index=by_index, transform=transform)
     else:
-        read_mask(prediction, wanted.grid)  # Raises if the two lie apart in patient space.
+        read_mask(prediction, wanted.grid, transform=transform)  # Raises if the two lie apart in patient space.
     return with_255_as_1(found), with_255_as_1(wanted)
 
 

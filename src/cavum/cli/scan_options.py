@@ -12,15 +12,16 @@ import typer
 
 from cavum.io.options import Plane, ScanOptions, Side, Towards, Transform
 
-__all__ = ["ScanOptions", "with_scan_options"]
+__all__ = ["ScanOptions", "TransformOption", "with_scan_options"]
 
+TransformOption = Annotated[
+    Transform | None, typer.Option("--transform", help="NIfTI: the transform to trust if the two disagree.")
+]
 _FLAGS = {
     "series": Annotated[
         str | None, typer.Option("--series", metavar="ID", help="DICOM: the series to use, as `cavum info` lists it.")
     ],
-    "transform": Annotated[
-        Transform | None, typer.Option("--transform", help="NIfTI: the transform to trust if the two disagree.")
-    ],
+    "transform": TransformOption,
     "plane": Annotated[Plane | None, typer.Option("--plane", help="Pictures: the plane of the slices.")],
     "spacing_mm": Annotated[
         tuple[float, float, float] | None,

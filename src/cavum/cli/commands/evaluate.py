@@ -5,6 +5,7 @@ import typer
 
 from cavum import api
 from cavum.cli.datasets import LabelledSlices, PerSlice, Tolerance, shown_warnings
+from cavum.cli.scan_options import TransformOption
 
 _SHOWN = {"dice": "Dice", "surface_dice": "surface Dice", "hd95_mm": "HD95", "assd_mm": "ASSD"}
 
@@ -16,6 +17,7 @@ def evaluate(
     align_by_index: Annotated[
         bool, typer.Option("--align-by-index", help="Pair voxels by index, on the prediction's geometry.")
     ] = False,
+    transform: TransformOption = None,
     tolerance: Tolerance = 1.0,
     labelled_slices: LabelledSlices = False,
     per_slice: PerSlice = False,
@@ -33,6 +35,7 @@ def evaluate(
             truth,
             output,
             align_by_index=align_by_index,
+            transform=transform,
             tolerance_mm=tolerance,
             labelled_slices=labelled_slices,
             per_slice=per_slice,

@@ -45,7 +45,8 @@ def survey(case: Case, corrections: Corrections) -> Survey:
             scan, labels = case.read_as_stored(replace(corrections, align_by_index=own))
         except CavumError:
             problem = str(error).removesuffix("Drop --align-by-index.").strip()
-            return Survey(case, [Fault("unreadable", own, True, problem, f"Mend the files, or {LEAVE_OUT}.")])
+            mend = "Give that to `cavum convert` and use what it writes" if " --" in problem else "Mend the files"
+            return Survey(case, [Fault("unreadable", own, True, problem, f"{mend}, or {LEAVE_OUT}.")])
         problem = "The mask has the scan's shape, but its header puts it elsewhere."
         remedy = "If the two arrays match voxel for voxel, list the case in corrections.align_by_index."
         faults.append(Fault("misaligned", own, True, problem, remedy, {"align_by_index": [case.name]}))
