@@ -55,8 +55,10 @@ for line in sys.argv[1:]:
         assert not ended.code, line
     print("LOADED", json.dumps(sorted({"torch", "openvino_telemetry"} & set(sys.modules))))
 """
-# Caches beside the code, Matplotlib's empty folder, and the probe with which Python finds the temporary folder.
-HARMLESS = re.compile(r"/__pycache__(/|$)|/home/\.config(/matplotlib)?$|/temporary/[a-z0-9_]{8}$|^/dev/null$")
+# The caches of code and of fonts, Matplotlib's empty folder, and the probe with which Python finds the temporary one.
+HARMLESS = re.compile(
+    r"/(__pycache__|cache/fontconfig)(/|$)|/home/\.config(/matplotlib)?$|/temporary/[a-z0-9_]{8}$|^/dev/null$"
+)
 PLANTED = """
 import ctypes, socket, subprocess, sys
 if len(sys.argv) == 1:
