@@ -92,7 +92,7 @@ ROWS = {
     ),
     "check": Row(*DATA_SET, lambda it, out: [it.data_set]),
     "train": Row(*DATA_SET, _learning()),
-    "tune": Row(*DATA_SET, _learning("--trials", 2)),
+    "tune": Row(*DATA_SET, _learning("--trials", 1)),
     "compare": Row(*DATA_SET, _learning("--folds", 2)),
     "explain": Row(*HEAD, lambda it, out: [it.head / "head.nii.gz", "-o", out]),
 }
@@ -107,14 +107,14 @@ def _of_server(name: str, arguments: list[object], inputs: Inputs) -> Cost:
 
 
 def run(name: str, inputs: Inputs, out: Path) -> tuple[Cost, str]:
-    """The command's cost and the function's seconds. A small input runs first in a process that does not count."""
+    """The command's cost and the function's seconds. What is quick runs first in a process that does not count."""
     arguments = [name, *ROWS[name].arguments(inputs, out)]
-    costs = []
-    for counts in [True] if inputs.large else [False, True]:
+    costs, is_slow = [], inputs.large or name in ("train", "tune", "compare")
+    for counts in [True] if is_slow else [False, True]:
         shutil.rmtree(out, ignore_errors=True)
         if name in ("serve", "listen"):
             costs.append(_of_server(name, arguments, inputs))
-        elif name in api.__all__ and (inputs.large or not counts):
+        elif name in api.__all__ and (is_slow or not counts):
             costs.append(measured([sys.executable, "-c", WITH_ITS_FUNCTION_TIMED, 1 if counts else 2, out, *arguments]))
         else:
             costs.append(measured([*CAVUM, *arguments]))
