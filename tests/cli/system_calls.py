@@ -62,7 +62,7 @@ def paths_written(lines, working_folder):
     """Whatever was made, changed or deleted, even for a moment."""
     paths = set()
     for line in lines:
-        call, _, result = line.rpartition(") = ")
+        call, _, result = line.rpartition(" = ")  # A short call is padded with spaces.
         opens = _name(line) in _OPENING and re.search("O_WRONLY|O_RDWR|O_CREAT|O_TRUNC", call)
         if (opens or _name(line) in _CHANGING) and not result.startswith("-1"):
             paths |= {

@@ -67,6 +67,7 @@ libc = ctypes.CDLL(None)
 libc.close(libc.creat(b"out/../tracking-id", 0o600))
 libc.unlink(b"tracking-id")
 libc.creat(b"out/planted", 0o600)
+libc.mkdir(b"x", 0o700)
 for host in ("127.0.0.1", "0.0.0.0"):
     socket.create_server((host, 0)).close()
 """
@@ -142,7 +143,11 @@ def test_a_child_that_listens_on_every_address_or_writes_from_compiled_code_is_c
     (tmp_path / "planted.py").write_text(PLANTED, encoding="utf-8")
     subprocess.run(traced(tmp_path / "calls.log", sys.executable, "planted.py"), check=True, **process)
     lines = (tmp_path / "calls.log").read_text("utf-8").splitlines()
-    assert offences("planted", lines, tmp_path) == {str(tmp_path / "tracking-id"), "0.0.0.0 port 0"}
+    assert offences("planted", lines, tmp_path) == {
+        str(tmp_path / "tracking-id"),
+        str(tmp_path / "x"),
+        "0.0.0.0 port 0",
+    }
 
 
 def test_help_loads_nothing_heavy():
