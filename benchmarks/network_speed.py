@@ -37,7 +37,7 @@ from cavum.training.workspace import Workspace
 SINUS = load_recipe("sinus")
 DATA = {"labels": SINUS.labels, "corrections": asdict(SINUS.corrections), "augmentation.scanner_share": 0}
 AUGMENTED = "+flip+intensity+affine"
-WINDOW, CASES, EPOCHS = (96, 96, 96), 8, 2
+WINDOW, CASES = (96, 96, 96), 8
 CPU = Worker(torch.device("cpu"))
 
 
@@ -125,7 +125,7 @@ def monai_loader(cached, recipe):
     return data.DataLoader(dataset, batch_size=recipe.batch, shuffle=True)
 
 
-def training(name, settings, cases, folder):
+def training(name, settings, cases, folder, epochs=2):
     """An epoch has one sample of each case. Network, loss and optimiser are the same on all sides.
 
     MONAI's side has torch's own dropout and PReLU.
@@ -135,11 +135,11 @@ def training(name, settings, cases, folder):
     recipe, cached = work.planned(), work.cached("train")
     loader, steps = monai_loader(cached, recipe), len(cached) // recipe.batch
 
-    def our_batches(epochs):
-        return (training_batch(cached, recipe, number, False) for number in range(epochs * steps))
+    def our_batches(count):
+        return (training_batch(cached, recipe, number, False) for number in range(count * steps))
 
-    def monai_batches(epochs):
-        for batch in (batch for _ in range(epochs) for batch in loader):
+    def monai_batches(count):
+        for batch in (batch for _ in range(count) for batch in loader):
             hu, labels = torch.as_tensor(batch["image"])[:, 0], np.asarray(batch["label"], np.uint8)[:, 0]
             yield Batch(hu, no_position(hu), [[Target(label > 0, label, np.ones_like(label)) for label in labels]])
 
@@ -151,9 +151,10 @@ def training(name, settings, cases, folder):
         if not tuned:
             trainer.network.to(memory_format=torch.contiguous_format)
         trainer._step(next(batches(1)), 1)
-        return seconds(lambda: [trainer._step(batch, 1) for batch in batches(EPOCHS)]) / EPOCHS
+        return seconds(lambda: [trainer._step(batch, 1) for batch in batches(epochs)]) / epochs
 
-    report(f"Epoch, `{name}`", epoch(our_batches, True), epoch(monai_batches, False), epoch(monai_batches, True))
+    what = f"Epoch, `{name}`, {' x '.join(map(str, recipe.patch))}"
+    report(what, epoch(our_batches, True), epoch(monai_batches, False), epoch(monai_batches, True))
     report("Its samples alone", *(seconds(lambda b=b: [0 for _ in b(8)]) / 8 for b in (our_batches, monai_batches)))
 
 
@@ -161,6 +162,7 @@ def main(nasalseg, scan_path):
     cases, scan = find_cases(nasalseg, 0, 0)[:CASES], prepared(read_scan(scan_path))
     print("| Task | Cavum | MONAI | MONAI, tuned |")
     with tempfile.TemporaryDirectory() as folder:
+        training("sinus-unet-3d", {"batch": 2}, cases[:4], Path(folder, "full"), epochs=1)
         training("sinus-unet-3d", {"size": [40, 80, 64]}, cases, Path(folder, "a"))
         training("auto", {}, cases, Path(folder, "b"))
         segmenting("sinus-unet-3d", {"size": [], "patch": [32, 32, 32], "batch": 2}, cases, scan, Path(folder, "c"))
