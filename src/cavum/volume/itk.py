@@ -15,5 +15,7 @@ def to_itk(array: np.ndarray, grid: Grid) -> sitk.Image:
     image = sitk.GetImageFromArray(array.view(np.uint8) if array.dtype == bool else array, isVector=False)
     image.SetSpacing(grid.spacing_mm[::-1].tolist())
     image.SetOrigin(grid.origin_mm.tolist())
-    image.SetDirection(grid.direction[:, ::-1].ravel().tolist())
+    # To the last bit as ITK's NRRD reader scales an oblique axis, since that decides ties in PyRadiomics' resampling.
+    direction = np.where(np.abs(grid.direction) == 1, grid.direction, grid.affine[:3, :3] * (1 / grid.spacing_mm))
+    image.SetDirection(direction[:, ::-1].ravel().tolist())
     return image
