@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+# The tests' networks are tiny. More threads would only wait for each other, and make results depend on their number.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 

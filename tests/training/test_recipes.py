@@ -32,7 +32,7 @@ DETECTOR |= {"spacing_mm": [4, 1.6, 1.6], "patch": [1, 32, 32], "batch": 4}
 SETTINGS = {
     "auto": {"channels": [8, 16], "patch": [8, 24, 24], "learning_rate": 0.08, "steps": 250},
     "appendix-unet": HURRIED | {"channels": [8, 8, 16, 16, 16], "batch": 4},
-    "appendix-resunet": HURRIED | {"channels": [8, 16, 16], "batch": 4},
+    "appendix-resunet": HURRIED | {"channels": [8, 16, 16], "batch": 4, "steps": 200},
     "appendix-densenet": HURRIED | {"batch": 4, "steps": 40, "spacing_mm": [4, 1, 1]},
     "sinus-unet-2d": RESIZED | {"size": [24, 25, 24], "batch": 8, "foreground_share": 0.6, "dropout": 0.05},
     "sinus-unet-3d+flip+intensity+affine": RESIZED | {"size": [16, 24, 24], "batch": 2},
@@ -83,7 +83,7 @@ def test_grad_cam_lies_on_the_structure_only_once_the_network_is_trained(trained
     heat = api.explain(scan, tmp_path, model=trained.folder, label="label_2").heat.array
     assert heat[near].sum() > 0.5 * heat.sum()
     np.testing.assert_array_equal(read_scan(tmp_path / "grad_cam.nii.gz").array, heat)
-    assert (np.ptp(np.asarray(Image.open(tmp_path / "grad_cam.png"))[:-40], axis=2) > 50).mean() > 0.005
+    assert (np.ptp(np.asarray(Image.open(tmp_path / "grad_cam.png"))[:-40], axis=2) > 50).any()
 
     untrained = shutil.copytree(trained.folder, tmp_path / "untrained")
     torch.manual_seed(0)

@@ -189,6 +189,7 @@ def fine_tuning_recipe(source: str | Path, /, **changes: object) -> Recipe:
         "start_from": str(source),
         "learning_rate": recipe.learning_rate * _FINE_TUNING_RATE,
         "corrections": {},
+        "validation_share": recipe.validation_share or Recipe.validation_share,
     }
     return _changed(settings, changes, f"The recipe of {source}")
 

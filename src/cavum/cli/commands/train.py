@@ -60,5 +60,5 @@ def train(
         )
     if speaks:
         for label, dice in result.validation_dice.items():
-            typer.echo(f"Validation Dice, {label}: {'not in any case' if dice is None else f'{dice:.3f}'}")
+            typer.echo(f"Validation Dice, {label}: {'no validation case has it' if dice is None else f'{dice:.3f}'}")
         typer.echo(f"Model: {result.folder}")
