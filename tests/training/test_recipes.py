@@ -32,7 +32,7 @@ DETECTOR |= {"spacing_mm": [4, 1.6, 1.6], "patch": [1, 32, 32], "batch": 4}
 SETTINGS = {
     "auto": {"channels": [8, 16], "patch": [8, 24, 24], "learning_rate": 0.08, "steps": 250},
     "appendix-unet": HURRIED | {"channels": [8, 8, 16, 16, 16], "batch": 4},
-    "appendix-resunet": HURRIED | {"channels": [8, 16, 16], "batch": 4, "steps": 200},
+    "appendix-resunet": HURRIED | {"channels": [8, 16, 16], "batch": 4, "steps": 150, "windows_hu": [[-200, 300]]},
     "appendix-densenet": HURRIED | {"batch": 4, "steps": 40, "spacing_mm": [4, 1, 1]},
     "sinus-unet-2d": RESIZED | {"size": [24, 25, 24], "batch": 8, "foreground_share": 0.6, "dropout": 0.05},
     "sinus-unet-3d+flip+intensity+affine": RESIZED | {"size": [16, 24, 24], "batch": 2},
