@@ -22,7 +22,8 @@ from cavum.training.recipe import load_recipe
 from cavum.training.run import train_cases
 
 SINUS = load_recipe("sinus")
-DATA = {"labels": SINUS.labels, "corrections": asdict(SINUS.corrections), "validation_share": SINUS.validation_share}
+VALIDATION_SHARE = 0.08
+DATA = {"labels": SINUS.labels, "corrections": asdict(SINUS.corrections), "validation_share": VALIDATION_SHARE}
 
 # The papers trained for hours on GPUs. For minutes on one core, their networks see coarser voxels and
 # smaller batches, and end as Cavum's own does: with a falling learning rate and fixed batch normalisation.
@@ -79,7 +80,7 @@ def main():
     parser.add_argument("--validation", action="store_true")
     parser.add_argument("--set", action="append")
     arguments = parser.parse_intermixed_args()
-    cases = all_cases(arguments.nasalseg, SINUS.validation_share, SINUS.seed)
+    cases = all_cases(arguments.nasalseg, VALIDATION_SHARE, SINUS.seed)
     split = "validation" if arguments.validation else "test"
     print("| Recipe | Steps | CPU minutes | Dice | HD95, mm | Labels missed | CPU seconds per scan |")
     for name in arguments.recipes:

@@ -83,7 +83,7 @@ def test_grad_cam_lies_on_the_structure_only_once_the_network_is_trained(trained
     heat = api.explain(scan, tmp_path, model=trained.folder, label="label_2").heat.array
     assert heat[near].sum() > 0.5 * heat.sum()
     np.testing.assert_array_equal(read_scan(tmp_path / "grad_cam.nii.gz").array, heat)
-    assert (np.ptp(np.asarray(Image.open(tmp_path / "grad_cam.png"))[:-40], axis=2) > 50).any()
+    assert (np.ptp(np.asarray(Image.open(tmp_path / "grad_cam.png"))[:-40], axis=2) > 50).mean() > 0.005
 
     untrained = shutil.copytree(trained.folder, tmp_path / "untrained")
     torch.manual_seed(0)
